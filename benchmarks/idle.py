@@ -12,14 +12,13 @@ import cv2
 
 from benchmarks.commands import cpu_seconds
 from harness import Door
-from veingate.daemon.messages import Setup
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.loop import Loop
-from veingate.daemon.reader.settings import ReaderSettings
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
+from veingate.reader.gallery import Gallery
+from veingate.reader.loop import Loop
+from veingate.reader.protocol import ReaderSettings, Setup
 from veingate.simulator.rig import Rig
 from veingate.simulator.scene import Scene
 

@@ -12,8 +12,8 @@ from veingate.access.people import Finger, Person
 from veingate.access.roster import Change
 from veingate.daemon import door_loop, gatekeeper, retention
 from veingate.daemon.config import Config
-from veingate.daemon.messages import Verdict
 from veingate.daemon.site import Site
+from veingate.reader.protocol import Verdict
 from veingate.store.keys import create_key
 
 PEOPLE = 200

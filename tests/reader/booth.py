@@ -9,16 +9,16 @@ from random import Random
 
 from msgspec.structs import replace
 
-from veingate.daemon import messages
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.jobs import Task
-from veingate.daemon.reader.loop import Loop
-from veingate.daemon.reader.settings import ReaderSettings
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
 from veingate.picture import Picture
+from veingate.reader import protocol
+from veingate.reader.gallery import Gallery
+from veingate.reader.jobs import Task
+from veingate.reader.loop import Loop
+from veingate.reader.protocol import ReaderSettings
 from veingate.simulator import fingers
 from veingate.simulator.clock import VirtualClock
 from veingate.simulator.rig import Rig
@@ -50,7 +50,7 @@ class Booth(VirtualClock):
         self.rig = Rig(Pins(), camera, tip=tip, clock=self, seed=seed, **rig)
         self.rig.stage(self.scene)
         reader = ReaderSettings(tip=tip)
-        setup = messages.Setup(reader, camera, LightSettings(), Pins(), calibration, self.scene)
+        setup = protocol.Setup(reader, camera, LightSettings(), Pins(), calibration, self.scene)
         setup = replace(setup, scene=None) if as_real else setup
         self.lights = Lights(self.rig.factory, setup.pins, setup.light, self.monotonic)
         source = wrap(self.rig.source) if wrap else self.rig.source
@@ -77,7 +77,7 @@ class Booth(VirtualClock):
 
     @property
     def health(self):
-        return next((m for m in reversed(self.heard) if isinstance(m, messages.Health)), None)
+        return next((m for m in reversed(self.heard) if isinstance(m, protocol.Health)), None)
 
     def all(self, kind, since=0):
         return [message for message in self.heard[since:] if isinstance(message, kind)]
@@ -106,14 +106,14 @@ class Booth(VirtualClock):
         mark = len(self.heard)
         self.laid_at = self.monotonic() + 0.034 * Random(mark).random()
         self.stage(placement=Placement(finger=finger, since=self.laid_at, **how))
-        verdict = self.hear(messages.Verdict, mark)
+        verdict = self.hear(protocol.Verdict, mark)
         self.seconds = self.monotonic() - self.laid_at
         return verdict
 
     def lift(self):
         mark = len(self.heard)
         self.stage(placement=None)
-        self.hear(messages.Lifted, mark)
+        self.hear(protocol.Lifted, mark)
         self.wait(0.1)
 
     def present(self, finger, **how):
@@ -129,7 +129,7 @@ class Booth(VirtualClock):
         self.load(label, [self.gallery.sample(image) for image in finger])
 
     def load(self, label, samples):
-        self.gallery.load([messages.Template(label, [sample.code for sample in samples], [])])
+        self.gallery.load([protocol.Template(label, [sample.code for sample in samples], [])])
 
     def start(self, job):
         self._jobs += 1
@@ -139,24 +139,24 @@ class Booth(VirtualClock):
 
     def result(self, task, within=10.0):
         self.until(lambda: task.finished, within)
-        return next(m for m in self.all(messages.Done | messages.Failed) if m.number == task.number)
+        return next(m for m in self.all(protocol.Done | protocol.Failed) if m.number == task.number)
 
     def prompt(self, task, words, since=0):
         """Runs until the job has said these words, or has ended."""
 
         def said():
-            return any(words in message.text for message in self.all(messages.Progress, since))
+            return any(words in message.text for message in self.all(protocol.Progress, since))
 
         self.until(lambda: task.finished or said(), 100)
 
     def calibrate(self, finger=77, **how):
         """Follows the prompts, and applies the result as the door would."""
-        mark, task = len(self.heard), self.start(messages.Calibrate())
+        mark, task = len(self.heard), self.start(protocol.Calibrate())
         self.prompt(task, "Lay a finger", mark)
         self.stage(placement=Placement(finger=finger, **how))
         self.prompt(task, "Lift", mark)
         self.stage(placement=None)
-        if isinstance(result := self.result(task), messages.Done):
+        if isinstance(result := self.result(task), protocol.Done):
             self.loop.calibrate_with(result.calibration)
         self.wait(2)
         return result

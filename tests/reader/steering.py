@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from reader.booth import SMALL
-from veingate.daemon.reader.capture import Capture
-from veingate.daemon.reader.imager import Imager
-from veingate.daemon.reader.sentry import survey_glass
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import LightSettings
+from veingate.reader.capture import Capture
+from veingate.reader.imager import Imager
+from veingate.reader.sentry import survey_glass
 from veingate.simulator import fingers
 from veingate.simulator.clock import VirtualClock
 from veingate.simulator.rig import Rig

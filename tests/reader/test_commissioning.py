@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from harness import eventually
 from reader.booth import SMALL, Booth
 from veingate.control import requests
-from veingate.daemon.messages import EnrolLive, Progress, Watch
 from veingate.hardware.source import Frame
+from veingate.reader.protocol import EnrolLive, Progress, Watch
 from veingate.simulator import optics
 from veingate.simulator.build import Mounting
 from veingate.simulator.scene import Placement, Scene

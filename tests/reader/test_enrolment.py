@@ -2,7 +2,7 @@
 
 import pytest
 
-from veingate.daemon.messages import Done, EnrolLive, Failed, Lifted, Progress, Verdict, Watch
+from veingate.reader.protocol import Done, EnrolLive, Failed, Lifted, Progress, Verdict, Watch
 from veingate.simulator.scene import Placement
 from veingate.vision.calibration import Calibration
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from reader.booth import Booth
-from veingate.daemon.messages import Lifted, Placed, SelfTest, Template, Verdict
+from veingate.reader.protocol import Lifted, Placed, SelfTest, Template, Verdict
 from veingate.simulator.leds import Led
 from veingate.simulator.scene import Placement, Scene
 

@@ -6,9 +6,9 @@ import pytest
 
 from reader.booth import Booth, picture
 from reader.steering import steer
-from veingate.daemon.messages import Health, Lifted, Placed, Verdict
 from veingate.hardware.lights import PILOT_LEVEL
 from veingate.hardware.settings import CameraSettings
+from veingate.reader.protocol import Health, Lifted, Placed, Verdict
 from veingate.simulator.fingers import capture
 from veingate.simulator.grime import KINDS
 from veingate.simulator.scene import Placement, Scene

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from reader.booth import SMALL, picture
-from veingate.daemon import messages as m
-from veingate.daemon.reader.settings import ReaderSettings
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import LightSettings
+from veingate.reader import protocol as m
+from veingate.reader.protocol import ReaderSettings
 from veingate.simulator.fingers import capture
 from veingate.simulator.scene import Placement, Scene
 from veingate.wire import Wire
@@ -22,7 +22,7 @@ from veingate.wire import Wire
 class Child:
     def __init__(self):
         ours, theirs = socket.socketpair()
-        command = [sys.executable, "-m", "veingate.daemon.reader", str(theirs.fileno())]
+        command = [sys.executable, "-m", "veingate.reader", str(theirs.fileno())]
         with theirs:
             self.process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
         self.wire = Wire(ours, m.ToDoor)

@@ -74,7 +74,7 @@ def test_one_command_installs_a_door_that_is_ready_after_a_reboot(machine):
 
 def test_a_version_whose_reader_cannot_run_is_never_switched_to(machine):
     door = machine.status()["pid"]
-    fault = "echo 'import gone' >device/veingate/daemon/reader/process.py"
+    fault = "echo 'import gone' >device/veingate/reader/process.py"
     assert "nothing was switched" in machine.run(edit_source(machine, "8.0.0", fault), status=1)
     assert machine.status()["pid"] == door
     assert len(machine.run("ls /opt/veingate/releases").split()) == 1

@@ -13,12 +13,12 @@ from msgspec import Meta
 
 from veingate.access.door import DoorSettings
 from veingate.access.names import nearest
-from veingate.daemon.reader.settings import ReaderSettings
 from veingate.errors import VeingateError
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
 from veingate.links.mqtt.settings import MqttSettings
 from veingate.links.osdp.settings import OsdpSettings
+from veingate.reader.protocol import ReaderSettings
 from veingate.settings import Section
 
 MAX_BYTES = 2**18

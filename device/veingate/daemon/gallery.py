@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 
 from veingate.access.people import Person, last_active
 from veingate.access.roster import Change
-from veingate.daemon.messages import Forget, Load, Loaded, Reencode, Template
 from veingate.daemon.reader_child import JobFailed, ReaderChild
 from veingate.daemon.registry import Registry
 from veingate.errors import VeingateError
+from veingate.reader.protocol import Forget, Load, Loaded, Reencode, Template
 from veingate.store.store import Codes, Records, Samples
 
 PAGE = 50  # people in one message

@@ -14,10 +14,10 @@ from veingate.access.events import Kind
 from veingate.access.people import Finger, Person
 from veingate.daemon.clock import Clock
 from veingate.daemon.door_loop import DoorLoop
-from veingate.daemon.messages import Verdict
 from veingate.daemon.registry import Registry
 from veingate.hardware import signals
 from veingate.hardware.signals import Indicators, Signal
+from veingate.reader.protocol import Verdict
 from veingate.values import Value
 
 MAX_VERDICT_AGE = 2.0  # after that, the person may have gone

@@ -7,9 +7,9 @@ from veingate.access.events import Event
 from veingate.access.roster import Change, Roster
 from veingate.daemon.gallery import finger_of
 from veingate.daemon.gatekeeper import Decision
-from veingate.daemon.messages import Sample
 from veingate.daemon.site import Site
 from veingate.errors import VeingateError
+from veingate.reader.protocol import Sample
 from veingate.store.store import Codes, Records, Samples
 
 KEPT = 2  # learned samples for each finger; the enrolled ones are never replaced

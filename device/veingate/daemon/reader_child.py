@@ -11,9 +11,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from veingate.daemon import messages
-from veingate.daemon.messages import Done, Failed, Progress, ToDoor, ToReader
 from veingate.errors import VeingateError
+from veingate.reader import protocol
+from veingate.reader.protocol import Done, Failed, Progress, ToDoor, ToReader
 from veingate.wire import Wire
 
 START_SECONDS = 60.0  # importing OpenCV from a cold SD card is slow
@@ -33,7 +33,7 @@ class ReaderChild:
         ours, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "veingate.daemon.reader", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "veingate.reader", str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 env=os.environ | FRUGAL,
@@ -56,8 +56,8 @@ class ReaderChild:
         with suppress(OSError, ValueError):
             while True:
                 message = self._wire.receive()
-                if isinstance(message, messages.Health):
-                    self._deadline = time.monotonic() + messages.SILENCE_SECONDS
+                if isinstance(message, protocol.Health):
+                    self._deadline = time.monotonic() + protocol.SILENCE_SECONDS
                 if not isinstance(message, Progress | Done | Failed):
                     yield message
                 elif answers := self._jobs.get(message.number):
@@ -65,7 +65,7 @@ class ReaderChild:
 
     def run(
         self,
-        job: messages.Job,
+        job: protocol.Job,
         on_progress: Callable[[Progress], None] = lambda _: None,
         check: Callable[[], None] = lambda: None,
     ) -> Done:
@@ -74,7 +74,7 @@ class ReaderChild:
         answers = self._jobs[number] = queue.SimpleQueue()
         answer = None
         try:
-            self.send(messages.Start(number, job))
+            self.send(protocol.Start(number, job))
             while not self.ended.is_set():
                 check()
                 with suppress(queue.Empty):
@@ -88,7 +88,7 @@ class ReaderChild:
         finally:
             del self._jobs[number]
             if not isinstance(answer, Done | Failed):
-                self.send(messages.Cancel(number))
+                self.send(protocol.Cancel(number))
 
     def kill(self) -> None:
         self.ended.set()
@@ -99,10 +99,10 @@ class ReaderChild:
     def reap(self) -> None:
         self.kill()
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(messages.SILENCE_SECONDS)
+            self.process.wait(protocol.SILENCE_SECONDS)
         self._wire.socket.close()
 
     def _kill_when_silent(self) -> None:
-        while not self.ended.wait(messages.HEARTBEAT_SECONDS):
+        while not self.ended.wait(protocol.HEARTBEAT_SECONDS):
             if time.monotonic() > self._deadline:
                 self.kill()

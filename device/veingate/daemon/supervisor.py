@@ -6,15 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from veingate.daemon import messages
 from veingate.daemon.config import Config
 from veingate.daemon.door_loop import DoorLoop
 from veingate.daemon.gallery import Gallery
 from veingate.daemon.gatekeeper import Gatekeeper
-from veingate.daemon.messages import Health
 from veingate.daemon.reader_child import ReaderChild
 from veingate.daemon.registry import Registry
 from veingate.errors import VeingateError
+from veingate.reader import protocol
+from veingate.reader.protocol import Health
 from veingate.simulator.scene import Scene
 
 RESTART_SECONDS = 2.0  # the least time from one start to the next, after a failure
@@ -88,11 +88,11 @@ class Supervisor:
         with self._staging:
             self.scene = change(self.scene or Scene())
             if self.child:
-                self.child.send(messages.Stage(self.scene))
+                self.child.send(protocol.Stage(self.scene))
 
     def use_calibration(self, calibration: bytes | None) -> None:
         if self.child:
-            self.child.send(messages.UseCalibration(calibration))
+            self.child.send(protocol.UseCalibration(calibration))
 
     def _end_child(self) -> None:
         if self.child:
@@ -106,7 +106,7 @@ class Supervisor:
         with self._staging:
             self.child = child
             child.send(
-                messages.Setup(
+                protocol.Setup(
                     config.reader,
                     config.camera,
                     config.light,
@@ -117,18 +117,18 @@ class Supervisor:
             )
         return child
 
-    def _hear(self, child: ReaderChild, message: messages.ToDoor) -> None:
+    def _hear(self, child: ReaderChild, message: protocol.ToDoor) -> None:
         gatekeeper = self._gatekeeper
         match message:
-            case messages.Hello(code_version):
+            case protocol.Hello(code_version):
                 self.gallery = Gallery(child, self._registry, code_version)
                 threading.Thread(target=self.gallery.load, daemon=True).start()
             case Health() if message != self.health:
                 self.health, gatekeeper.reading = message, message.reading
                 self._loop.post(self._loop.review_conditions)
-            case messages.Placed():
+            case protocol.Placed():
                 self._loop.post(gatekeeper.placed)
-            case messages.Verdict():
+            case protocol.Verdict():
                 self._loop.post(partial(gatekeeper.judge, message))
-            case messages.Lifted():
+            case protocol.Lifted():
                 self._loop.post(gatekeeper.lifted)

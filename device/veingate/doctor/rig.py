@@ -30,9 +30,9 @@ def from_self_test(report: dict[str, Any]) -> Iterator[Finding]:
 
 
 def check_rig(config: Config, *, simulated: bool, pulse_relay: bool) -> Iterator[Finding]:
-    from veingate.daemon.reader.selftest import self_test
     from veingate.hardware.camera import Camera, open_source
     from veingate.hardware.source import Source
+    from veingate.reader.selftest import self_test
 
     source: Source
     try:

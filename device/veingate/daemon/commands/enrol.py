@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from veingate.access.people import Finger, Person
 from veingate.access.roster import Change, Roster
 from veingate.control import requests
-from veingate.daemon import messages
 from veingate.daemon.call import Call, handles
 from veingate.daemon.commands.reader import run_job
 from veingate.daemon.gallery import Gallery
-from veingate.daemon.messages import Template
 from veingate.daemon.reader_child import JobFailed
 from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
+from veingate.reader import protocol
+from veingate.reader.protocol import Template
 from veingate.store.store import Codes, Records, Samples
 from veingate.values import new_uuid
 
@@ -38,7 +38,7 @@ def enrol(request: requests.Enrol, call: Call) -> object:
         person = call.roster.find(request.id)
         for name in request.fingers:
             _check_replaceable(request, person, name)
-        taken: dict[Finger, messages.Done] = {}
+        taken: dict[Finger, protocol.Done] = {}
         for name in request.fingers:
             finger = Finger(
                 uuid=new_uuid(),
@@ -90,16 +90,16 @@ def _turn(call: Call) -> Iterator[Gallery]:
 
 def _take_samples(
     request: requests.Enrol, person: Person, finger: Finger, gallery: Gallery, call: Call
-) -> messages.Done:
+) -> protocol.Done:
     old = person.finger_named(finger.name)
     label, replaces = person.label(finger), person.label(old) if old else None
-    job: messages.Job
+    job: protocol.Job
     if request.images:
         names, images = map(list, zip(*request.images, strict=True))
-        job = messages.EnrolImages(label, images, names, replaces)
+        job = protocol.EnrolImages(label, images, names, replaces)
     else:
         call.send({"text": f"Enrolling {person.name}'s {finger.name}."})
-        job = messages.EnrolLive(label, call.roster.rules.liveness == "enforce", replaces)
+        job = protocol.EnrolLive(label, call.roster.rules.liveness == "enforce", replaces)
     try:
         return run_job(job, gallery, call)
     except JobFailed as failure:
@@ -112,7 +112,7 @@ def _take_samples(
 
 
 def _store(
-    request: requests.Enrol, uuid: str, taken: dict[Finger, messages.Done], version: str, call: Call
+    request: requests.Enrol, uuid: str, taken: dict[Finger, protocol.Done], version: str, call: Call
 ) -> None:
     site = call.site
     calibration = list(taken.values())[-1].calibration

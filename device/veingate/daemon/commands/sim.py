@@ -13,9 +13,9 @@ from veingate.control import requests
 from veingate.daemon.call import Call, handles
 from veingate.daemon.commands.status import describe_clock
 from veingate.daemon.gatekeeper import Decision
-from veingate.daemon.messages import Verdict
 from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
+from veingate.reader.protocol import Verdict
 from veingate.simulator.door import SimulatedDoor
 from veingate.simulator.scene import Placement, Scene
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from veingate.daemon.reader.imager import LONGEST_HOLD, Imager
+from veingate.reader.imager import LONGEST_HOLD, Imager
 from veingate.vision import presence
 from veingate.vision.calibration import uncalibrated_response
 from veingate.vision.exposure import LEDS, Array, Tone

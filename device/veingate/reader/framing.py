@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from veingate.daemon.reader.capture import USUAL_LEVEL
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.imager import LONGEST_HOLD, Imager
-from veingate.daemon.reader.selftest import Finding, finding
-from veingate.daemon.reader.sentry import Settling, await_clear_glass
 from veingate.errors import UnusableImage, VeingateError
+from veingate.reader.capture import USUAL_LEVEL
+from veingate.reader.gallery import Gallery
+from veingate.reader.imager import LONGEST_HOLD, Imager
+from veingate.reader.selftest import Finding, finding
+from veingate.reader.sentry import Settling, await_clear_glass
 from veingate.vision import calibration_fits as fits
 from veingate.vision import exposure
 from veingate.vision.calibration import Geometry

@@ -5,11 +5,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from veingate.daemon.messages import Done, Watch
-from veingate.daemon.reader.capture import USUAL_LEVEL
-from veingate.daemon.reader.imager import Imager
-from veingate.daemon.reader.jobs import Task
 from veingate.errors import UnusableImage
+from veingate.reader.capture import USUAL_LEVEL
+from veingate.reader.imager import Imager
+from veingate.reader.jobs import Task
+from veingate.reader.protocol import Done, Watch
 from veingate.vision.calibration_fits import focus
 from veingate.vision.exposure import BRIGHTEST_LEVEL, LEDS, middle_rows, next_level
 from veingate.vision.finger import locate

@@ -1,21 +1,38 @@
 """What the door and its reader say to each other, over a socket pair.
 
-The door starts the child as `python -m veingate.daemon.reader FD` and sends `Setup`. The reader
+The door starts the child as `python -m veingate.reader FD` and sends `Setup`. The reader
 answers `Hello`, and the door sends the gallery. A label is "<person UUID>/<finger UUID>". Samples,
 codes and the calibration are opaque to the door, which only encrypts and keeps them.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from veingate.daemon.reader.settings import ReaderSettings
+from msgspec import Meta
+
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
 from veingate.picture import Picture
+from veingate.settings import Method, Section, Tip
 from veingate.simulator.scene import Scene
 from veingate.values import Message, Value
 
 HEARTBEAT_SECONDS = 0.5  # the reader's camera loop sends `Health` about this often
 SILENCE_SECONDS = 4.0  # and the door kills a reader that has sent none for this long
+
+
+class ReaderSettings(Section):
+    """How fingers are recognised."""
+
+    method: Annotated[Method, Meta(description='"lbp-svm", "lee2010" or "gholami2014".')] = (
+        "lbp-svm"
+    )
+    tip: Annotated[
+        Tip, Meta(description='Where the fingertip points: "right", "left", "up" or "down".')
+    ] = "right"
+    risk: Annotated[
+        float,
+        Meta(ge=1e-9, le=1e-2, description="The share of strangers' placements that may get in."),
+    ] = 1e-4
 
 
 class Sample(Value):

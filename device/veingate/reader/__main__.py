@@ -1,4 +1,4 @@
-"""`python -m veingate.daemon.reader FD`, where FD is a socket to the door."""
+"""`python -m veingate.reader FD`, where FD is a socket to the door."""
 
 import signal
 import socket
@@ -7,8 +7,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from veingate.daemon.messages import ToReader
-from veingate.daemon.reader.process import Process
+from veingate.reader.process import Process
+from veingate.reader.protocol import ToReader
 from veingate.wire import Wire
 
 

@@ -6,16 +6,16 @@ from statistics import median
 import numpy as np
 from msgspec.structs import replace
 
-from veingate.daemon.messages import Done
-from veingate.daemon.reader.capture import Capture
-from veingate.daemon.reader.framing import Framing
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.imager import LONGEST_HOLD, Imager
-from veingate.daemon.reader.jobs import Task
-from veingate.daemon.reader.placements import Placements
-from veingate.daemon.reader.selftest import Finding, check_parts, finding
-from veingate.daemon.reader.sentry import await_clear_glass
 from veingate.errors import VeingateError
+from veingate.reader.capture import Capture
+from veingate.reader.framing import Framing
+from veingate.reader.gallery import Gallery
+from veingate.reader.imager import LONGEST_HOLD, Imager
+from veingate.reader.jobs import Task
+from veingate.reader.placements import Placements
+from veingate.reader.protocol import Done
+from veingate.reader.selftest import Finding, check_parts, finding
+from veingate.reader.sentry import await_clear_glass
 from veingate.vision import calibration_fits as fits
 from veingate.vision import exposure, presence_dirt
 from veingate.vision.calibration import (

@@ -15,7 +15,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from veingate.daemon.reader.imager import LONGEST_HOLD, Imager, Shot
+from veingate.reader.imager import LONGEST_HOLD, Imager, Shot
 from veingate.vision import exposure, liveness
 from veingate.vision.exposure import LEDS, TARGET_GREY, Array, Tone
 from veingate.vision.finger import Finger

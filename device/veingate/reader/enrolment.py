@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from statistics import median
 
-from veingate.daemon.messages import Done, EnrolLive, Sample, Verdict
-from veingate.daemon.reader.capture import Capture
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.jobs import Task
-from veingate.daemon.reader.placements import Placements
 from veingate.errors import VeingateError
+from veingate.reader.capture import Capture
+from veingate.reader.gallery import Gallery
+from veingate.reader.jobs import Task
+from veingate.reader.placements import Placements
+from veingate.reader.protocol import Done, EnrolLive, Sample, Verdict
 from veingate.recognition.recognizer import AlreadyEnrolled
 from veingate.vision.calibration import Calibration
 from veingate.vision.liveness_look import Look

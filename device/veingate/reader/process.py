@@ -14,15 +14,15 @@ from typing import NoReturn
 
 import cv2
 
-from veingate.daemon import messages
-from veingate.daemon.messages import Health, Hello, Setup, ToReader
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.jobs import Task, run_offline
-from veingate.daemon.reader.loop import Loop
 from veingate.errors import VeingateError
 from veingate.hardware.camera import Camera, open_source
 from veingate.hardware.gpio import open_factory
 from veingate.hardware.lights import Lights
+from veingate.reader import protocol
+from veingate.reader.gallery import Gallery
+from veingate.reader.jobs import Task, run_offline
+from veingate.reader.loop import Loop
+from veingate.reader.protocol import Health, Hello, Setup, ToReader
 from veingate.wire import Wire
 
 
@@ -64,24 +64,24 @@ class Process:
 
     def _handle(self, message: ToReader) -> None:
         match message:
-            case messages.Stage(scene):
+            case protocol.Stage(scene):
                 self._rig.stage(scene)
-            case messages.Load(templates):
+            case protocol.Load(templates):
                 self._gallery.load(templates)
-            case messages.Loaded():
+            case protocol.Loaded():
                 self._gallery.is_loaded = True
-            case messages.Forget(labels):
+            case protocol.Forget(labels):
                 self._gallery.forget(labels)
-            case messages.UseCalibration(calibration):
+            case protocol.UseCalibration(calibration):
                 self._loop.calibrate_with(calibration)
-            case messages.Start(number, job):
+            case protocol.Start(number, job):
                 self._tasks = {n: task for n, task in self._tasks.items() if not task.finished}
                 self._tasks[number] = task = Task(number, job, self._wire.send)
-                if isinstance(job, messages.Reencode | messages.EnrolImages):
+                if isinstance(job, protocol.Reencode | protocol.EnrolImages):
                     self._offline.put(task)
                 else:
                     self._loop.submit(task)
-            case messages.Cancel(number) if number in self._tasks:
+            case protocol.Cancel(number) if number in self._tasks:
                 self._tasks[number].cancelled.set()
 
     def _run_offline(self) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from veingate.daemon.reader.imager import LONGEST_HOLD, Imager
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
 from veingate.hardware.source import CameraError
+from veingate.reader.imager import LONGEST_HOLD, Imager
 from veingate.vision.exposure import LEDS
 from veingate.vision.frame import resize
 from veingate.vision.presence import PILOT

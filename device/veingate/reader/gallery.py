@@ -3,9 +3,8 @@
 import threading
 from collections.abc import Iterable, Sequence
 
-from veingate.daemon.messages import Sample, Template
-from veingate.daemon.reader.settings import ReaderSettings
 from veingate.errors import VeingateError
+from veingate.reader.protocol import ReaderSettings, Sample, Template
 from veingate.recognition.recognizer import Finding, Recognizer
 from veingate.vision.finger import Finger
 from veingate.vision.frame import Image

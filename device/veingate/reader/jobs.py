@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from veingate.daemon.messages import (
+from veingate.errors import UnusableImage, VeingateError
+from veingate.reader.gallery import Gallery
+from veingate.reader.protocol import (
     Done,
     EnrolImages,
     Failed,
@@ -15,8 +17,6 @@ from veingate.daemon.messages import (
     Sample,
     ToDoor,
 )
-from veingate.daemon.reader.gallery import Gallery
-from veingate.errors import UnusableImage, VeingateError
 from veingate.recognition.recognizer import AlreadyEnrolled
 from veingate.vision.frame import NO_FINGER, pixels_of
 

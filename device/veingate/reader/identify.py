@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from veingate.daemon.messages import Verdict
-from veingate.daemon.reader.capture import Capture
-from veingate.daemon.reader.gallery import ATTEMPTS, Gallery
+from veingate.reader.capture import Capture
+from veingate.reader.gallery import ATTEMPTS, Gallery
+from veingate.reader.protocol import Verdict
 
 
 def identify(capture: Capture, gallery: Gallery) -> Verdict:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from random import Random
 from typing import Literal
 
-from veingate.daemon.messages import Lifted, Placed, Verdict
-from veingate.daemon.reader.capture import Capture
-from veingate.daemon.reader.imager import Imager
-from veingate.daemon.reader.jobs import Send
-from veingate.daemon.reader.sentry import Sentry
+from veingate.reader.capture import Capture
+from veingate.reader.imager import Imager
+from veingate.reader.jobs import Send
+from veingate.reader.protocol import Lifted, Placed, Verdict
+from veingate.reader.sentry import Sentry
 from veingate.vision.presence import PILOT
 
 LIFT_FIRST = "Lift your finger, then lay it down again."

@@ -5,7 +5,18 @@ import threading
 from collections import deque
 from random import Random, SystemRandom
 
-from veingate.daemon.messages import (
+from veingate.errors import VeingateError
+from veingate.hardware.camera import Camera
+from veingate.hardware.lights import Lights
+from veingate.hardware.source import CameraError, DriverStuck
+from veingate.reader.calibrator import Calibrator
+from veingate.reader.enrolment import Enrolment
+from veingate.reader.gallery import Gallery
+from veingate.reader.identify import identify
+from veingate.reader.imager import Imager
+from veingate.reader.jobs import Send, Task
+from veingate.reader.placements import Placements
+from veingate.reader.protocol import (
     HEARTBEAT_SECONDS,
     Calibrate,
     Done,
@@ -14,20 +25,9 @@ from veingate.daemon.messages import (
     Setup,
     Watch,
 )
-from veingate.daemon.reader.calibrator import Calibrator
-from veingate.daemon.reader.enrolment import Enrolment
-from veingate.daemon.reader.gallery import Gallery
-from veingate.daemon.reader.identify import identify
-from veingate.daemon.reader.imager import Imager
-from veingate.daemon.reader.jobs import Send, Task
-from veingate.daemon.reader.placements import Placements
-from veingate.daemon.reader.selftest import check_parts
-from veingate.daemon.reader.sentry import Sentry
-from veingate.daemon.reader.watch import watch
-from veingate.errors import VeingateError
-from veingate.hardware.camera import Camera
-from veingate.hardware.lights import Lights
-from veingate.hardware.source import CameraError, DriverStuck
+from veingate.reader.selftest import check_parts
+from veingate.reader.sentry import Sentry
+from veingate.reader.watch import watch
 from veingate.simulator.clock import Clock
 from veingate.vision.calibration import Calibration
 from veingate.vision.presence import PILOT
