@@ -19,6 +19,7 @@ from faults.watch import RelayWatch
 from harness import eventually
 from veingate.access.details import Details, StaffRow
 from veingate.control import requests
+from veingate.control.staff_import import ImportPeople
 from veingate.errors import VeingateError
 from veingate.picture import Picture
 from veingate.simulator.door import TIME_LIMIT_SECONDS
@@ -201,7 +202,7 @@ class Campaign:
         ids = [f"staff{number}" for number in range(CROWD)]
         rows = [StaffRow(n, Details(id=one, name=name)) for n, one in enumerate(ids, start=2)]
         after = self.model | dict.fromkeys(ids, (name, False, False))
-        return self._asking(requests.ImportPeople(rows=rows)), after
+        return self._asking(ImportPeople(rows=rows)), after
 
     def _erase(self):
         person = self.random.choice(self._enrolled())

@@ -40,6 +40,7 @@ Kind = Literal[
     "clock-set",
     "calibrated",
     "watched",
+    "recorded",
     "backup",
     "restored",
     "key-rotated",

@@ -9,8 +9,8 @@ import click
 from veingate.access.names import some
 from veingate.cli import completions
 from veingate.cli.output import cell, confirm, count, examples, json_option, report, yes_option
-from veingate.control import requests
 from veingate.control.client import ask
+from veingate.control.staff_import import ImportPeople
 
 MOST_LISTED = 20
 
@@ -51,9 +51,7 @@ def import_people(
     staff = read_staff_list(file, encoding=encoding, sheet=sheet)
 
     def run(*, dry_run: bool) -> Any:
-        return ask(
-            requests.ImportPeople(rows=staff.rows, date_order=dates, dry_run=dry_run, **options)
-        )
+        return ask(ImportPeople(rows=staff.rows, date_order=dates, dry_run=dry_run, **options))
 
     if options["suspend_missing"] and not dry_run and (leaving := run(dry_run=True)["suspended"]):
         confirm(

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
-from veingate.access.details import Details, StaffRow
+from veingate.access.details import Details
 from veingate.access.people import FingerName
 from veingate.picture import Picture
 from veingate.simulator.scene import Placement, Scene
@@ -129,15 +129,6 @@ class ExportPerson(Request):
     """Streams their events, and gives the rest."""
 
     id: str
-
-
-class ImportPeople(Request, kw_only=True):
-    rows: list[StaffRow]
-    group: str | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    suspend_missing: bool = False
-    invite: bool = False
-    dry_run: bool = False
 
 
 class Enrol(Request, kw_only=True):

@@ -12,6 +12,7 @@ from veingate.access.people import Person, last_active
 from veingate.access.roster import Change, Revocation, Roster
 from veingate.access.rules import ALWAYS
 from veingate.control import requests
+from veingate.control.staff_import import ImportPeople
 from veingate.daemon.call import Call, handles
 from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
@@ -173,7 +174,7 @@ def forget_person(request: requests.ForgetPerson, call: Call) -> object:
 
 
 @handles(Role.ADMIN)
-def import_people(request: requests.ImportPeople, call: Call) -> object:
+def import_people(request: ImportPeople, call: Call) -> object:
     summary: dict[str, object] = {"dry_run": request.dry_run}
 
     def build(roster: Roster) -> Change:
