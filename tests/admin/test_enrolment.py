@@ -57,6 +57,7 @@ def test_one_finger_cannot_be_enrolled_as_two(door):
         words = ["--finger", "right-index", "--finger", "left-index"]
         assert "same finger" in door.refused("enrol", "ana", "--consent", *words)
     assert door.status()["fingers"] == 0
+    assert door.events("--kind", "enrolment-failed")[0]["detail"]["reason"] == "already-enrolled"
 
 
 def test_the_door_learns_slowly_and_keeps_the_enrolled_samples(door):
@@ -82,3 +83,14 @@ def test_the_door_learns_slowly_and_keeps_the_enrolled_samples(door):
     assert samples()[:3] == enrolled
     assert len(samples()) == 5
     assert door.restart().present(1, 0)["granted"]
+
+
+def test_a_colleague_is_refused_and_logged_and_the_enrolment_goes_on(door):
+    door.add("ana")
+    door.add("ben", 2)
+    session, _ = start_enrolling(door, "right-index")
+    assert door.present(2)["reason"] == "enrolling"
+    place_until(door, 1, lambda: door.status()["fingers"] == 2)
+    assert session.wait() == 0
+    (refusal,) = door.events("--kind", "denied,granted")
+    assert (refusal["person"], refusal["detail"]["reason"]) == ("ben", "enrolling")

@@ -66,11 +66,20 @@ def test_a_wrong_first_sample_is_thrown_away(booth):
     assert booth.present(3).outcome == "stranger"
 
 
-def test_someone_elses_finger_is_refused_by_name(booth):
+def test_a_colleagues_finger_is_set_aside_at_every_step(booth):
     task = begin(booth)
-    verdict = booth.present(1)
-    assert verdict.outcome == "enrolling"
-    assert "ana" not in verdict.advice
+    for pose, roll in enumerate((0, -10, 10, 0)):
+        for verdict in place(booth, 1, *[0] * (3 if pose == 3 else 1)):
+            assert (verdict.outcome, verdict.label) == ("enrolling", "ana")
+            assert "ana" not in verdict.advice
+        assert not booth.present(2, pose=pose, roll_degrees=roll).advice
+    assert booth.result(task).report == {"placements": 4}
+
+
+def test_someone_elses_finger_that_keeps_coming_is_refused_by_name(booth):
+    task = begin(booth)
+    for _ in range(12):
+        booth.present(1)
     assert booth.result(task).label == "ana"
 
 

@@ -33,6 +33,7 @@ Kind = Literal[
     "person-exported",
     "imported",
     "enrolled",
+    "enrolment-failed",
     "finger-removed",
     "finger-learned",
     # Upkeep

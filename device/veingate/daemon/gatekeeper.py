@@ -81,7 +81,9 @@ class Gatekeeper:
         if holder and holder[1].duress:
             self._loop.apply(Sound("duress"))
         now = time.monotonic()
-        if verdict.outcome in ("unusable", "enrolling"):
+        if verdict.outcome == "enrolling" and holder:  # a colleague, who has to wait
+            self._conclude(Decision(verdict, "enrolling", *holder))
+        elif verdict.outcome in ("unusable", "enrolling"):
             self._conclude(Decision(verdict, verdict.outcome))
         elif now - verdict.seen_at > MAX_VERDICT_AGE:
             self._conclude(Decision(verdict, "late"))
@@ -166,7 +168,7 @@ class Gatekeeper:
         verdict, person, finger = decision.verdict, decision.person, decision.finger
         self._waiting, self._undecided = None, False
         signal: Signal = "denied"
-        if decision.reason == "enrolling":
+        if decision.reason == "enrolling" and not person:
             signal = "try-again" if verdict.advice else "next"
         elif decision.reason == "second-finger":
             signal = "next"

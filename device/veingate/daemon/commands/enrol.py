@@ -102,7 +102,12 @@ def _take_samples(
         job = protocol.EnrolLive(label, call.roster.rules.liveness == "enforce", replaces)
     try:
         return run_job(job, gallery, call)
+    except ConnectionError:
+        call.record("enrolment-failed", person.uuid, finger=finger.name, reason="cancelled")
+        raise
     except JobFailed as failure:
+        reason = "already-enrolled" if failure.label else "no-usable-samples"
+        call.record("enrolment-failed", person.uuid, finger=finger.name, reason=reason)
         problem = str(failure)
         if holder := call.roster.holder(failure.label or ""):
             problem = f"This finger is already enrolled, as {holder[0].id}'s {holder[1].name}."
