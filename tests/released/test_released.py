@@ -1,0 +1,126 @@
+"""What release 0.1.0 stored, as `make.py` had it write, opens whole and keeps its meaning."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import eventually
+from veingate.control import requests
+from veingate.store.keys import read_keys
+from veingate.store.store import Store
+from veingate.vision.calibration import Calibration
+
+RELEASE = Path(__file__).with_name("0.1.0")
+CONFIG = '[site]\ntimezone = "Europe/London"'
+LOGGED = [json.loads(line) for line in (RELEASE / "log.jsonl").read_text().splitlines()]
+DEFAULTS = {
+    "group": "always",
+    "suspended": False,
+    "awaiting_enrolment": False,
+    "valid_from": None,
+    "valid_until": None,
+    "fingers": [],
+    "duress_fingers": [],
+    "card": None,
+    "duress_card": None,
+}
+PEOPLE = {
+    "ana": {
+        "name": "Ana Testperson",
+        "group": "staff",
+        "fingers": ["right-index", "left-index"],
+        "duress_fingers": ["left-index"],
+        "card": 100,
+        "duress_card": 911,
+    },
+    "007": {"valid_from": "2027-03-01", "valid_until": "2027-03-31", "fingers": ["right-index"]},
+    "cy": {"group": "cleaners", "awaiting_enrolment": True},
+    "di": {"suspended": True},
+    "E7": {"name": "Eva Plain", "group": "staff"},
+    "E\u200b7": {"name": "Eli Hidden", "group": "st\u00adaff"},
+}
+# Someone who has no finger is refused as "not-enrolled" only if nothing else refuses them.
+DECISIONS = [
+    ("007", "2027-02-28 23:59:59", "not-yet-valid"),
+    ("007", "2027-03-01 00:00", None),
+    ("007", "2027-03-31 23:59:59", None),
+    ("007", "2027-04-01 00:00", "expired"),
+    ("ana", "2027-03-25 08:00", None),
+    ("ana", "2027-03-25 18:00", "outside-hours"),
+    ("ana", "2027-03-26 12:00", "holiday"),
+    ("cy", "2027-03-25 05:59", "not-enrolled"),
+    ("cy", "2027-03-25 12:00", "outside-hours"),
+    ("di", "2027-03-25 12:00", "suspended"),
+    ("E7", "2027-03-25 12:00", "not-enrolled"),
+    ("E\u200b7", "2027-03-25 12:00", "outside-hours"),
+    ("gone", "2027-03-25 12:00", "removed"),
+]
+
+
+@pytest.fixture
+def upgraded(make_door):
+    door = make_door(CONFIG)
+    door.home.state.mkdir()
+    door.home.key.write_bytes((RELEASE / "key").read_bytes())
+    door.home.key.chmod(0o600)
+    door.home.database.write_bytes(gzip.decompress((RELEASE / "veingate.db.gz").read_bytes()))
+    return door.start()
+
+
+def check_people_and_rules(door):
+    door.run("clock", "set", "2027-03-02 09:00")
+    found = {person["id"]: person for person in door.json("person", "list")}
+    assert found.keys() == PEOPLE.keys()
+    for person_id, fields in PEOPLE.items():
+        expected = DEFAULTS | fields
+        assert {name: found[person_id][name] for name in expected} == expected
+    for person_id, moment, reason in DECISIONS:
+        assert door.ask(requests.Why(person_id, moment))["reason"] == reason, (person_id, moment)
+    assert door.ask(requests.Why("ana", "2027-03-06 11:00"))["held_open"]
+    assert door.json("rules")["dormant_days"] == 60
+    assert door.json("holiday", "list") == [{"date": "2027-03-26", "name": "Good Friday"}]
+
+
+def check_fingers(door):
+    # A later encoder has to rebuild their codes from the samples first.
+    eventually(lambda: door.status()["ready"] and "rebuilt" not in str(door.status()["attention"]))
+    results = [door.present(seed) for seed in (1, 3, 2, 9)]
+    assert [(result["person"], result["granted"]) for result in results] == [
+        ("ana", True),
+        ("007", True),
+        ("ana", True),
+        (None, False),
+    ]
+    assert "duress" in [event["detail"]["alarm"] for event in door.events("--kind", "alarm")]
+
+
+def test_the_database_opens_whole(upgraded):
+    check_people_and_rules(upgraded)
+    assert upgraded.status()["faults"] == []
+    assert upgraded.json("person", "show", "007")["last_seen"].startswith("2027-03-01T09:00")
+    for now, then in zip(upgraded.events()[: len(LOGGED)], LOGGED, strict=True):
+        assert {name: now[name] for name in then} == then
+    check_fingers(upgraded)
+    assert upgraded.json("log", "verify")["ok"]
+
+
+def test_the_samples_and_the_calibration_are_enough_without_the_cached_codes(upgraded):
+    upgraded.stop()
+    with Store(upgraded.home.database, read_keys(upgraded.home.key)).writing() as records:
+        records.clear("codes")
+        assert Calibration.decode(records.plain("state", "calibration")).version
+    upgraded.start().run("clock", "set", "2027-03-02 09:00")
+    check_fingers(upgraded)
+
+
+def test_the_backup_restores_onto_a_new_door(make_door):
+    door = make_door(CONFIG).start()
+    door.env["VEINGATE_PASSPHRASE"] = "released"
+    door.run("restore", RELEASE / "door.backup", "--yes")
+    check_people_and_rules(door)
+    granted = door.events("--kind", "granted")
+    assert [event["person"] for event in granted] == ["ana", "007"]
+    check_fingers(door)
+    assert door.json("log", "verify")["ok"]
