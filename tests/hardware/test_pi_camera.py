@@ -1,6 +1,7 @@
 import sys
 import time
 
+import numpy as np
 import pytest
 
 from veingate.hardware.camera import Camera
@@ -41,24 +42,69 @@ def test_a_new_exposure_holds_from_the_very_next_frame(rig):
     assert camera.read().pixels.min() == 50
 
 
+def algorithms(rig):
+    pi_camera().read()
+    entries = rig.manager_tuning["algorithms"]
+    return {name: values for entry in entries for name, values in entry.items()}
+
+
 @pytest.mark.parametrize(
-    ("model", "tuning", "dioptres"),
+    ("model", "mono", "tuning", "dioptres"),
     [
-        ("imx219", "imx219_noir.json", None),
-        ("imx296", "imx296.json", None),
-        ("imx708_noir", "imx708_noir.json", 8),
+        ("imx219", False, "imx219_noir.json", None),
+        ("imx519", False, "imx519.json", None),
+        ("imx296", False, "imx296.json", None),
+        ("imx296", True, "imx296_mono.json", None),
+        ("ov9281", True, "ov9281_mono.json", None),
+        ("imx708_noir", False, "imx708_noir.json", 8),
+        ("imx708_wide", False, "imx708_wide_noir.json", 8),
+        ("imx708_wide_noir", False, "imx708_wide_noir.json", 8),
     ],
 )
-def test_each_sensor_gets_its_tuning_and_only_its_own_controls(rig, model, tuning, dioptres):
-    rig.model = model
+def test_each_sensor_gets_its_tuning_and_only_its_own_controls(rig, model, mono, tuning, dioptres):
+    rig.model, rig.mono = model, mono
     pi_camera(focus_mm=125).read()
-    assert rig.manager_tuning == {
-        "file": tuning,
-        "algorithms": [{"rpi.contrast": {"ce_enable": 0}}],
-    }
+    assert rig.manager_tuning["file"] == tuning
     assert rig.in_use.applied["NoiseReductionMode"] == 0
     assert rig.in_use.applied.get("LensPosition") == dioptres
     assert rig.in_use.camera_configuration()["raw"]["size"] == (1640, 1232)
+
+
+def test_the_tone_curve_is_a_power_law_even_between_its_points(rig):
+    curve = np.array(algorithms(rig)["rpi.contrast"]["gamma_curve"]) / 65535
+    light = np.linspace(0.025, 1, 1000)
+    assert np.interp(light, curve[::2], curve[1::2]) ** 2.2 == pytest.approx(light, rel=0.01)
+    assert list(curve[:2]) == [0, 0]
+
+
+def test_nothing_in_the_tuning_adapts_and_the_sensors_own_facts_are_kept(rig):
+    tuned = algorithms(rig)
+    assert not tuned.keys() & {"rpi.hdr", "rpi.geq", "rpi.nn.awb"}
+    assert tuned["rpi.contrast"]["ce_enable"] == tuned["rpi.sharpen"]["strength"] == 0
+    assert tuned["rpi.alsc"] == {"n_iter": 0, "luminance_lut": [2, 1, 2]}
+    assert tuned["rpi.agc"]["max_digital_gain"] == 1
+    assert tuned["rpi.awb"].get("enabled", True)
+    assert rig.in_use.applied["ColourGains"] == (1, 1)
+    assert tuned["rpi.black_level"] == {"black_level": 3200}
+    assert tuned["rpi.af"]["map"] and tuned["rpi.agc"]["y_target"]
+
+
+def test_a_mono_sensor_gets_no_colour_algorithms(rig):
+    rig.model, rig.mono = "ov9281", True
+    assert not algorithms(rig).keys() & {"rpi.awb", "rpi.ccm"}
+
+
+def test_a_tuning_with_a_comma_before_a_bracket_is_read_as_libcamera_reads_it(rig):
+    rig.files["imx219_noir.json"] = rig.files["imx219_noir.json"].replace("3200}", "3200,\n }")
+    assert algorithms(rig)["rpi.black_level"] == {"black_level": 3200}
+
+
+@pytest.mark.parametrize("files", [{}, {"imx219.json": '{"algo'}, {"imx219.json": "{}"}])
+def test_a_missing_or_damaged_tuning_is_named(rig, files):
+    rig.files = files
+    with pytest.raises(CameraError, match=r"imx219\.json.*apt reinstall"):
+        pi_camera().read()
+    assert rig.in_use is None
 
 
 def test_a_capture_that_hangs_is_cancelled_and_the_camera_returns_with_its_tuning(rig):

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from veingate.hardware.pi_tuning import Tuning, load_tuning
 from veingate.hardware.settings import CameraSettings
 from veingate.hardware.source import CameraError, DriverStuck, Frame
 
@@ -11,13 +12,14 @@ FRAME_US = 33_333
 BUFFERS = 4
 NOISE_REDUCTION_OFF = 0  # a Pi 5 would blend frames that were lit differently
 MANUAL_FOCUS = 0
+MONO = 5  # among the values of ColorFilterArrangement
 
 
 class PiCamera:
     def __init__(self, settings: CameraSettings) -> None:
         self._settings = settings
         self._camera: Any = None
-        self._tuning: dict[str, Any] | None = None
+        self._tuning: Tuning | None = None
         self._size = (0, 0)
 
     def open(self, exposure_us: int) -> None:
@@ -65,7 +67,8 @@ class PiCamera:
         }
         sensor_width, sensor_height = camera.sensor_resolution
         camera.configure(
-            camera.create_video_configuration(
+            # A video configuration would squeeze grey into 16 to 235. This one keeps black at 0.
+            camera.create_preview_configuration(
                 main={"format": "YUV420", "size": (settings.width, settings.height)},
                 # The binned mode sees the whole field. A mode of the frame's own size may crop it.
                 raw={"size": (sensor_width // 2, sensor_height // 2)},
@@ -88,7 +91,7 @@ def _import_picamera() -> Any:
     return Picamera2
 
 
-def _acquire(picamera: Any, tuning: dict[str, Any] | None) -> Any:
+def _acquire(picamera: Any, tuning: Tuning | None) -> Any:
     try:
         return picamera(tuning=tuning)
     except (IndexError, OSError, RuntimeError) as error:
@@ -99,7 +102,7 @@ def _acquire(picamera: Any, tuning: dict[str, Any] | None) -> Any:
         ) from error
 
 
-def _infrared_tuning(picamera: Any) -> dict[str, Any]:
+def _infrared_tuning(picamera: Any) -> Tuning:
     """libcamera reads a tuning as it starts, which even listing the cameras makes it do.
 
     So this opens the camera to learn its model: closing it makes libcamera start anew.
@@ -111,14 +114,9 @@ def _infrared_tuning(picamera: Any) -> dict[str, Any]:
             "with `rpicam-hello --list-cameras`."
         )
     with _acquire(picamera, None) as camera:
-        model = camera.camera_properties["Model"]
-    try:
-        tuning: dict[str, Any] = picamera.load_tuning_file(f"{model}_noir.json")
-    except RuntimeError:  # a mono sensor, or a module whose name already ends in "noir"
-        tuning = dict(picamera.load_tuning_file(f"{model}.json"))
-    # Adaptive contrast would undo the changes of light that the reader makes on purpose.
-    picamera.find_tuning_algo(tuning, "rpi.contrast")["ce_enable"] = 0
-    return tuning
+        properties = camera.camera_properties
+    mono = properties["ColorFilterArrangement"] == MONO
+    return load_tuning(picamera.load_tuning_file, properties["Model"], mono=mono)
 
 
 @contextlib.contextmanager

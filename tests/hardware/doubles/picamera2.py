@@ -3,6 +3,7 @@
 tests/system/test_doubles.py holds these signatures to the real package's.
 """
 
+import json
 import time
 from types import SimpleNamespace
 
@@ -10,17 +11,43 @@ import numpy as np
 
 COMMON = ["ExposureTime", "AnalogueGain", "FrameDurationLimits", "NoiseReductionMode"]
 COLOUR = ["AwbEnable", "ColourGains"]
-CONTROLS = {
-    "imx296": COMMON,
-    "imx219": COMMON + COLOUR,
-    "imx708_noir": [*COMMON, *COLOUR, "AfMode", "LensPosition"],
+BAYER, MONO = 0, 5
+TUNINGS = [
+    *("imx219", "imx219_noir", "imx296", "imx296_mono", "ov9281_mono", "imx519"),
+    *("imx708", "imx708_noir", "imx708_wide", "imx708_wide_noir"),
+]
+EXPOSURE = {"y_target": [0, 0.16, 1000, 0.17]}
+ALGORITHMS = {
+    "rpi.black_level": {"black_level": 3200},
+    "rpi.denoise": {"tdn": {}},
+    "rpi.geq": {"offset": 200},
+    "rpi.awb": {"enabled": False},
+    "rpi.nn.awb": {"enabled": True},
+    "rpi.agc": {"channels": [EXPOSURE, {"base_ev": 0.125}]},
+    "rpi.alsc": {"n_iter": 100, "calibrations_Cr": [], "luminance_lut": [2, 1, 2]},
+    "rpi.contrast": {"ce_enable": 1, "gamma_curve": [0, 0, 16384, 40642, 65535, 65535]},
+    "rpi.sharpen": {"strength": 1.0},
+    "rpi.af": {"map": [0, 445, 15, 925]},
+    "rpi.hdr": {"Off": {}},
 }
-TUNINGS = ["imx296.json", "imx219.json", "imx219_noir.json", "imx708_noir.json"]
 AUTOMATIC_EXPOSURE_US = 20_000
 PADDING = 255
 
+
+def _tuning_text(name):
+    algorithms = [{key: values} for key, values in ALGORITHMS.items()]
+    return json.dumps({"version": 2.0, "file": name, "algorithms": algorithms})
+
+
 rig = SimpleNamespace(
-    model="imx219", hung=False, dma_heap=True, in_use=None, manager_tuning=None, manager_runs=False
+    model="imx219",
+    mono=False,
+    files={f"{name}.json": _tuning_text(f"{name}.json") for name in TUNINGS},
+    hung=False,
+    dma_heap=True,
+    in_use=None,
+    manager_tuning=None,
+    manager_runs=False,
 )
 
 
@@ -46,12 +73,15 @@ class Picamera2:
         if not rig.manager_runs:
             rig.manager_runs, rig.manager_tuning = True, tuning
         self.camera_properties = self.global_camera_info()[camera_num]
+        self.camera_properties["ColorFilterArrangement"] = MONO if rig.mono else BAYER
         if rig.in_use:
             raise RuntimeError("Camera __init__ sequence did not complete.")
         rig.in_use = self
         if not rig.dma_heap:
             raise PermissionError(13, "Permission denied", "/dev/dma_heap/vidbuf_cached")
-        self.camera_controls = dict.fromkeys(CONTROLS[rig.model])
+        self.camera_controls = dict.fromkeys(COMMON if rig.mono else COMMON + COLOUR)
+        if rig.model.startswith("imx708"):
+            self.camera_controls |= dict.fromkeys(["AfMode", "LensPosition"])
         self.started = False
         self.applied = {"ExposureTime": AUTOMATIC_EXPOSURE_US}
         self._lagging = []
@@ -71,15 +101,11 @@ class Picamera2:
 
     @staticmethod
     def load_tuning_file(tuning_file, dir=None):
-        if tuning_file not in TUNINGS:
+        if tuning_file not in rig.files:
             raise RuntimeError("Tuning file not found")
-        return {"file": tuning_file, "algorithms": [{"rpi.contrast": {"ce_enable": 1}}]}
+        return json.loads(rig.files[tuning_file])
 
-    @staticmethod
-    def find_tuning_algo(tuning, name):
-        return next(entry[name] for entry in tuning["algorithms"] if name in entry)
-
-    def create_video_configuration(self, main=None, *, raw=None, buffer_count=6, controls=None):
+    def create_preview_configuration(self, main=None, *, raw=None, buffer_count=4, controls=None):
         even = tuple(side - side % 2 for side in main["size"])
         main = main | {"size": even}
         return {"main": main, "raw": raw, "buffer_count": buffer_count, "controls": controls}
