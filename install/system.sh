@@ -11,6 +11,7 @@ declare -A SYSTEM_FILES=(
     [watchdog.conf]=/etc/systemd/system.conf.d/90-veingate-watchdog.conf
 )
 BOOT_CONFIG=/boot/firmware/config.txt
+KERNEL_OPTIONS=/boot/firmware/cmdline.txt
 BLOCK_START='# veingate: "veingate-setup boot" rewrites these lines'
 BLOCK_END='# veingate: end'
 
@@ -73,7 +74,19 @@ write_boot_lines() {
         # The kernel keeps time by rtc0, which on a Pi 5 would be its own clock, with no battery.
         lines+=$'\ndtparam=i2c_arm=on\n[pi5]\ndtparam=rtc=off\n[all]\ndtoverlay=i2c-rtc,ds3231'
     fi
+    [[ $lines != *enable_uart* ]] || remove_serial_console
     replace_boot_block "$BLOCK_START" '[all]' "$lines" "$BLOCK_END"
+}
+
+# Once the header's serial port is on, a console there would put a login prompt on the panel's bus.
+remove_serial_console() {
+    local console='console=(serial0|ttyS0|ttyAMA0)(,[^[:space:]]*)?( +|\r?$)'
+    grep -qE 'console=(serial0|ttyS0|ttyAMA0)\b' "$KERNEL_OPTIONS" || return 0
+    sed -E "s/\b$console//g" "$KERNEL_OPTIONS" >"$KERNEL_OPTIONS.new"
+    sync "$KERNEL_OPTIONS.new"
+    mv "$KERNEL_OPTIONS.new" "$KERNEL_OPTIONS"
+    REBOOT=yes
+    say "Took the serial console out of $KERNEL_OPTIONS, since OSDP needs that port."
 }
 
 remove_boot_lines() { [[ ! -f $BOOT_CONFIG ]] || replace_boot_block; }

@@ -90,6 +90,13 @@ class Panel:
     def command(self, command):
         assert self.control.submit_command(self.address, command)
 
+    def obeys(self, command):
+        """Whether the reader accepted the command."""
+        outcomes = []
+        self.control.set_command_completion_handler(lambda _a, _c, status: outcomes.append(status))
+        self.command(command)
+        return eventually(lambda: outcomes) == [osdp.CompletionStatus.Ok]
+
     def cards(self):
         """Each read, as a string of bits."""
         reads = [event for event in self.events if isinstance(event, events.CardRead)]
@@ -98,5 +105,9 @@ class Panel:
     def numbers(self):
         return [int(bits[1:-1], 2) for bits in self.cards()]
 
+    def reports(self, kind):
+        statuses = [event for event in self.events if isinstance(event, events.Status)]
+        return [status.report for status in statuses if status.type == kind]
+
     def tamper_reports(self):
-        return [event.report[0] for event in self.events if isinstance(event, events.Status)]
+        return [report[0] for report in self.reports(osdp.StatusReportType.Local)]

@@ -1,9 +1,11 @@
-"""The lines of config.txt that keep the outputs low while no program drives them."""
+"""Lines of config.txt: to keep idle outputs low, and to turn on the header's serial port."""
 
 from pathlib import Path
 
 from veingate.doctor.findings import Finding
 from veingate.hardware.pins import Pins
+from veingate.links.osdp.port import is_header
+from veingate.links.osdp.settings import OsdpSettings
 
 BOOT_CONFIG = Path("/boot/firmware/config.txt")
 MODULES = Path("/sys/module")
@@ -14,6 +16,21 @@ def boot_lines(pins: Pins) -> list[str]:
     signals = (pins.alarm, pins.lamp_red, pins.lamp_green, pins.buzzer)
     outputs = ",".join(map(str, sorted((pins.relay, pins.relay_keepalive, *signals, *pins.leds))))
     return [f"gpio={outputs}=op,dl", "dtparam=strict_gpiod", "dtparam=watchdog=on"]
+
+
+def serial_lines(osdp: OsdpSettings) -> list[str]:
+    """A Pi 5 must not get enable_uart, which would send its boot messages to the header."""
+    if not (osdp.enabled and is_header(osdp.port)):
+        return []
+    return [
+        "[pi02]",
+        "enable_uart=1",
+        "[pi4]",
+        "enable_uart=1",
+        "[pi5]",
+        "dtparam=uart0=on",
+        "[all]",
+    ]
 
 
 def check_boot(pins: Pins) -> Finding:

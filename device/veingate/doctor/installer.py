@@ -7,7 +7,7 @@ from pathlib import Path
 
 from veingate.control.home import SYSTEM, Home
 from veingate.daemon.config import load_config
-from veingate.doctor.boot import boot_lines
+from veingate.doctor.boot import boot_lines, serial_lines
 from veingate.errors import VeingateError
 from veingate.store.database import Database
 
@@ -15,7 +15,8 @@ from veingate.store.database import Database
 def answer(arguments: list[str]) -> None:
     match arguments:
         case ["boot-lines"]:
-            print(*boot_lines(load_config(SYSTEM.config).pins), sep="\n")
+            config = load_config(SYSTEM.config)
+            print(*boot_lines(config.pins), *serial_lines(config.osdp), sep="\n")
         case ["camera"]:
             from veingate.hardware.usb_camera import find_device
 

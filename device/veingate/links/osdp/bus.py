@@ -10,6 +10,7 @@ import termios
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import osdp
 import serial
@@ -18,6 +19,7 @@ from osdp import Capability, commands, events
 from veingate.errors import VeingateError
 from veingate.hardware.signals import Indicators
 from veingate.links.osdp.annunciator import DARK, OVER, Annunciator, Blink
+from veingate.links.osdp.port import usable_device
 from veingate.links.osdp.settings import OsdpSettings
 
 TURN_SECONDS = 0.05
@@ -28,7 +30,9 @@ CAPABILITIES = [
     (Capability.CardDataFormat, 1, 0),  # an array of bits
     (Capability.LEDControl, 4, 1),  # timed, in three colours
     (Capability.AudibleControl, 2, 1),  # timed
+    (Capability.Readers, 0, 1),  # without it, the reader status would be empty
 ]
+READER_NORMAL, READER_TAMPERED = 0, 2
 LAMP = {
     osdp.LEDColor.Black: DARK,
     osdp.LEDColor.Red: Indicators(red=True),
@@ -53,17 +57,30 @@ class Buffers(osdp.Channel):
         self.incoming = b""
 
 
+class Device(osdp.PeripheralDevice):
+    def _internal_command_handler(
+        self, command: dict[str, Any]
+    ) -> tuple[int, dict[str, Any] | None]:
+        """A lamp command may change nothing. libosdp cannot decode that, but we accept it."""
+        if command["command"] == osdp.CommandId.LED:
+            halves = (command.get("temporary"), command.get("permanent"))
+            if not any(half and half["control_code"] for half in halves):
+                return 0, None
+        return super()._internal_command_handler(command)
+
+
 @contextmanager
 def open_port(settings: OsdpSettings) -> Iterator[serial.Serial]:
+    device = usable_device(settings.port)
     try:
         with serial.Serial(
-            settings.port, settings.baud, timeout=TURN_SECONDS, write_timeout=1, exclusive=True
+            str(device), settings.baud, timeout=TURN_SECONDS, write_timeout=1, exclusive=True
         ) as port:
             yield port
     except (OSError, termios.error) as error:
         number = getattr(error, "errno", None)
         raise VeingateError(
-            f"Cannot use {settings.port}: {os.strerror(number) if number else 'it does not work'}. "
+            f"Cannot use {device}: {os.strerror(number) if number else 'it does not work'}. "
             "Check osdp.port and the adapter, that the service is in the group dialout, and that "
             "nothing else has the port open."
         ) from None
@@ -76,6 +93,7 @@ class Bus:
         self,
         port: serial.Serial,
         settings: OsdpSettings,
+        serial_number: int,
         key: bytes | None,
         tampered: Callable[[], bool],
     ) -> None:
@@ -89,8 +107,9 @@ class Bus:
         self._buffers = Buffers()
         self._bits = settings.card_bits
         flags = [osdp.LibFlag.EnforceSecure if key else osdp.LibFlag.InstallMode]
+        identity = osdp.PdId(serial_number=serial_number)
         self._info = osdp.PDInfo(
-            settings.address, self._buffers, key, flags=flags, baud_rate=settings.baud
+            settings.address, self._buffers, key, flags=flags, id=identity, baud_rate=settings.baud
         )
         self._device = self._new_device()
 
@@ -136,7 +155,7 @@ class Bus:
 
     def _new_device(self) -> osdp.PeripheralDevice:
         capabilities = osdp.PDCapabilities([*CAPABILITIES])
-        return osdp.PeripheralDevice(
+        return Device(
             self._info, capabilities, osdp.LogLevel.Emergency, self._obey, self._completed
         )
 
@@ -174,7 +193,11 @@ class Bus:
             self._device.submit_event(events.Status(type=local, report=self._local_status()))
 
     def _obey(self, command: commands.Command) -> commands.Command | None:
-        """A second key, an address or a speed is refused: it would be forgotten at a restart."""
+        """A new key, address or speed is refused: it would be forgotten at a restart.
+
+        libosdp itself answers for the identity and the capabilities, and refuses commands for
+        inputs, outputs, a display and whatever else is not among those.
+        """
         match command:
             case commands.LED():
                 _set_lamp(self.annunciator, command)
@@ -182,7 +205,16 @@ class Bus:
                 self.annunciator.buzzer = _beeps(command)
             case commands.Status(type=osdp.StatusReportType.Local):
                 return commands.Status(type=command.type, report=self._local_status())
-            case commands.Keyset() if self.key is None:
+            case commands.Status(type=osdp.StatusReportType.Reader):
+                state = READER_TAMPERED if self._tampered() else READER_NORMAL
+                return commands.Status(type=command.type, report=bytes([state]))
+            case commands.Comset() | commands.ComsetDone():
+                if (command.address, command.baud_rate) != (
+                    self._info.address,
+                    self._info.baud_rate,
+                ):
+                    raise osdp.NakError
+            case commands.Keyset() if self.key in (None, command.data):
                 self.key = command.data
             case _:
                 raise osdp.NakError

@@ -20,7 +20,7 @@ HANDSHAKE_SECONDS = 10.0
 
 def await_panel(settings: OsdpSettings, home: Home) -> None:
     """Answer the panel until it polls over the secure channel, or say why it does not."""
-    with open_bus(settings, read_key(home)) as bus:
+    with open_bus(settings, home, read_key(home)) as bus:
         if not _answer_until(bus, lambda: bus_health(bus, settings).ok, HANDSHAKE_SECONDS):
             raise VeingateError(bus_health(bus, settings).detail)
 
@@ -35,7 +35,7 @@ def take_key(settings: OsdpSettings, home: Home, seconds: float) -> None:
         raise VeingateError(f"You may not write {path}. Use sudo.")
     if path.exists() and path.read_bytes().strip():
         raise VeingateError(f"{path} exists already. To pair afresh, delete it and restart first.")
-    with replacing(path) as file, open_bus(settings, None) as bus:
+    with replacing(path) as file, open_bus(settings, home, None) as bus:
         _answer_until(bus, lambda: bus.key is not None, seconds)
         if bus.key is None:
             if bus.addressed_at < 0:

@@ -1,4 +1,4 @@
-"""Handing card numbers to the panel: at once, or never."""
+"""Sends card numbers to the panel. One that is not taken in time is dropped."""
 
 import time
 from collections import deque
@@ -11,7 +11,9 @@ from veingate.control.home import Home
 from veingate.hardware.signals import Indicators
 from veingate.links.link import Link, LinkHealth
 from veingate.links.osdp.annunciator import DARK, Annunciator
+from veingate.links.osdp.identity import serial_number
 from veingate.links.osdp.key import read_key
+from veingate.links.osdp.port import find_device
 from veingate.links.osdp.settings import OsdpSettings
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ class OsdpLink(Link):
         return self._annunciator.at(now) if self.health.ok else DARK
 
     def serve(self) -> None:
-        with open_bus(self._settings, read_key(self._home), self._tampered) as bus:
+        with open_bus(self._settings, self._home, read_key(self._home), self._tampered) as bus:
             self._annunciator = bus.annunciator
             offered: Read | None = None
             patient_until = time.monotonic() + SILENCE_SECONDS
@@ -87,11 +89,15 @@ class OsdpLink(Link):
 
 @contextmanager
 def open_bus(
-    settings: OsdpSettings, key: bytes | None, tampered: Callable[[], bool] = lambda: False
+    settings: OsdpSettings,
+    home: Home,
+    key: bytes | None,
+    tampered: Callable[[], bool] = lambda: False,
 ) -> Iterator["Bus"]:
     from veingate.links.osdp.bus import Bus, open_port
 
-    with open_port(settings) as port, closing(Bus(port, settings, key, tampered)) as bus:
+    serial = serial_number(home)
+    with open_port(settings) as port, closing(Bus(port, settings, serial, key, tampered)) as bus:
         yield bus
 
 
@@ -112,5 +118,6 @@ def bus_health(bus: "Bus", settings: OsdpSettings) -> LinkHealth:
             "osdp.address and osdp.baud, and try swapping wires A and B."
         )
     else:
-        problem = f"No panel is polling on {settings.port}. Check the panel and the RS-485 wiring."
+        device = find_device(settings.port)
+        problem = f"No panel is polling on {device}. Check the panel and the RS-485 wiring."
     return LinkHealth(False, problem)

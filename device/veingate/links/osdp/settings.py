@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from veingate.links.osdp.cards import CardFormat
+from veingate.links.osdp.port import HEADER
 from veingate.settings import Section
 
 BAUD_RATES = (9600, 19_200, 38_400, 57_600, 115_200, 230_400)
@@ -16,8 +17,11 @@ class OsdpSettings(Section):
 
     enabled: Annotated[bool, Meta(description="Send card numbers to the panel.")] = False
     port: Annotated[
-        str, Meta(description="The RS-485 port. For a USB adapter, its /dev/serial/by-id/ path.")
-    ] = "/dev/serial0"
+        str,
+        Meta(
+            description='"header" for GPIO 14 and 15, or a USB adapter\'s /dev/serial/by-id/ path.'
+        ),
+    ] = HEADER
     baud: Annotated[int, Meta(description=f"One of {', '.join(map(str, BAUD_RATES))}.")] = 9600
     address: Annotated[int, Meta(ge=0, le=126, description="This reader on the bus.")] = 0
     card_bits: Annotated[int, Meta(description="The Wiegand format: 26 or 37.")] = 26
