@@ -1,7 +1,10 @@
 """The checks of a Pi's own files, on copies of them."""
 
+import time
+
 import pytest
 
+from veingate.daemon import clock
 from veingate.doctor import boot, machine
 from veingate.hardware.pins import Pins
 
@@ -13,6 +16,7 @@ def put(tmp_path, monkeypatch):
     monkeypatch.setattr(boot, "BOOT_CONFIG", tmp_path / "config.txt")
     monkeypatch.setattr(boot, "MODULES", tmp_path)
     monkeypatch.setattr(machine, "SYSFS", tmp_path)
+    monkeypatch.setattr(clock, "RTC_SECONDS", tmp_path / "rtc/rtc0/since_epoch")
 
     def put(name, text):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -61,5 +65,9 @@ def test_a_missing_clock_is_told_from_one_that_lost_its_time(put):
     assert "missing" in machine.check_real_time_clock().detail
     put("rtc/rtc0/name", "rtc-ds1307\n")
     assert "lost its time" in machine.check_real_time_clock().detail
-    put("rtc/rtc0/since_epoch", "1800000000\n")
+    put("rtc/rtc0/since_epoch", "946684830\n")  # half a minute into 2000
+    assert "lost its time" in machine.check_real_time_clock().detail
+    put("rtc/rtc0/since_epoch", f"{time.time() + 3600:.0f}\n")
+    assert "disagrees" in machine.check_real_time_clock().detail
+    put("rtc/rtc0/since_epoch", f"{time.time():.0f}\n")
     assert machine.check_real_time_clock().result == "ok"

@@ -8,8 +8,10 @@ import tempfile
 from pathlib import Path
 
 from veingate.control.home import Home
+from veingate.daemon.clock import real_time_clock_fault
 from veingate.daemon.config import Config
 from veingate.doctor.findings import Finding
+from veingate.links.osdp.port import find_device
 
 DEVICES = Path("/dev")
 SYSFS = Path("/sys/class")
@@ -33,16 +35,14 @@ def check_clock(source: str | None) -> Finding:
 
 
 def check_real_time_clock() -> Finding:
-    name, clock = "real-time clock", SYSFS / "rtc/rtc0"
-    try:
-        (clock / "since_epoch").read_text()
-    except OSError:
-        state = "has lost its time" if clock.exists() else "is missing"
+    name = "real-time clock"
+    if fault := real_time_clock_fault():
         return Finding(
             name,
             "warning",
-            f"It {state}, so after a power cut schedules wait for the network.",
-            "Check its battery and its wires to GPIO 2 and 3, then reboot with the network on.",
+            f"It {fault}, so after a power cut schedules wait for the network.",
+            "Check its battery, and a DS3231's wires to GPIO 2 and 3. Then reboot with the network "
+            "on, which sets it within 11 minutes.",
         )
     return Finding(name, "ok", "It keeps time.")
 
@@ -115,7 +115,7 @@ def check_access(home: Home, config: Config) -> Finding:
         for pattern in ("dma_heap/*", "media*", "v4l-subdev*"):
             needs |= dict.fromkeys(DEVICES.glob(pattern), "video")
     if config.osdp.enabled:
-        needs[Path(config.osdp.port)] = "dialout"
+        needs[find_device(config.osdp.port)] = "dialout"
     for device, group in needs.items():
         if device.exists() and not os.access(device, os.R_OK | os.W_OK):
             remedy = f"It must belong to the group `{group}`, and so must the user. {REINSTALL}"
