@@ -1,12 +1,12 @@
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veingate.access.dates import parse_date, parse_duration, parse_span
+from veingate.access.dates import parse_date, parse_duration, parse_limit, parse_span
 from veingate.access.schedule import parse_schedule
 from veingate.errors import VeingateError
 
@@ -77,6 +77,27 @@ def test_a_night_shift_belongs_to_the_day_on_which_it_starts():
     assert minutes_covered("sat 22:00-06:00", saturday, {saturday}) == 0
 
 
+def test_holiday_hours_that_reach_midnight_hand_over_to_the_night_shift():
+    saturday = date(2027, 3, 20)
+    assert minutes_covered("sat 22:00-06:00; holidays all day", saturday, {saturday}) == 18 * 60
+    assert minutes_covered("sat 22:00-06:00; holidays 22:00-02:00", saturday, {saturday}) == 4 * 60
+    assert minutes_covered("sat 22:00-06:00; holidays 13:00-14:00", saturday, {saturday}) == 60
+
+
+@pytest.mark.parametrize(
+    ("inner", "outer", "within"),
+    [
+        ("mon-fri 09:00-17:00", "mon-sat 08:00-12:00, 12:00-18:00", True),
+        ("daily 22:00-06:00", "24/7", True),
+        ("mon-fri 09:00-17:00", "daily 22:00-06:00", False),
+        ("mon 09:00-17:00; holidays 09:00-10:00", "daily all day", False),
+        ("daily 22:00-06:00", "daily all day", False),  # it runs into a holiday
+    ],
+)
+def test_one_schedule_within_another(inner, outer, within):
+    assert parse_schedule(inner).within(parse_schedule(outer)) == within
+
+
 @pytest.mark.parametrize(
     "typed",
     [
@@ -89,6 +110,10 @@ def test_a_night_shift_belongs_to_the_day_on_which_it_starts():
         "25-Mar-27",
         "March 25th, 2027",
         "2027-03-25 00:00:00",
+        "25. März 2027",
+        "25 mars 2027",
+        "25 de marzo de 2027",
+        "2027年3月25日",
     ],
 )
 def test_a_date_that_can_mean_one_day_is_read(typed):
@@ -102,6 +127,38 @@ def test_a_date_that_can_mean_one_day_is_read(typed):
 def test_any_other_date_is_a_question(typed):
     with pytest.raises(VeingateError, match="YYYY-MM-DD"):
         parse_date(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("2027-06-25", None),
+        ("25 June 2027", None),
+        ("2027-06-25 00:00", time(0)),
+        ("2027-06-25T09:00", time(9)),
+        ("25.06.2027 17.30", time(17, 30)),
+        ("25.06.2027, 17:30 Uhr", time(17, 30)),
+        ("2027-06-25 17h30", time(17, 30)),
+        ("June 25, 2027 at 5pm", time(17)),
+        ("6/25/2027 5.30 pm", time(17, 30)),
+        ("2027-06-25 24:00", time(23, 59, 59)),
+        ("2027-06-25T16:30:15.5Z", time(17, 30, 15)),
+        ("2027-06-24 23:00:00-05:00", time(5)),
+    ],
+)
+def test_a_limit_keeps_its_time_of_day(typed, meant):
+    assert parse_limit(typed, None, LONDON) == (date(2027, 6, 25), meant)
+
+
+@pytest.mark.parametrize("typed", ["2027-06-25 09:00-12:00", "2027-06-25 25:00", "17:00"])
+def test_a_doubtful_time_of_day_is_refused(typed):
+    with pytest.raises(VeingateError, match="YYYY-MM-DD"):
+        parse_limit(typed, None, LONDON)
+
+
+def test_a_time_of_day_is_never_dropped_from_a_date():
+    with pytest.raises(VeingateError, match="whole day"):
+        parse_date("2027-12-24 13:00")
 
 
 def test_a_given_order_is_held_to():
@@ -147,6 +204,8 @@ def test_any_text_is_read_or_clearly_refused(text):
         assert parse_date(text).year >= 1900
     with suppress(VeingateError):
         assert parse_duration(text) > 0
+    with suppress(VeingateError):
+        assert parse_limit(text, None, LONDON).day or not text.strip()
     with suppress(VeingateError):
         first, last = parse_span(text, WEDNESDAY)
         assert first <= last

@@ -43,6 +43,13 @@ def test_mistakes_are_named_and_change_nothing(door):
     before = door.json("person", "list")
     for words, cause in [
         (["add", "ANA", "--name", "Another"], "taken by Ana"),
+        *(
+            (["add", f"a{unseen}na", "--name", "Another"], "taken by Ana")
+            for unseen in "\u200b\u200d\u00ad\u2060\ufe0f\u3164\U000e0041"
+        ),
+        (["add", "ａｎａ", "--name", "Another"], "taken by Ana"),
+        (["edit", "ben", "--id", "an\u200ca"], "taken by Ana"),
+        (["add", "\u2060", "--name", "Cy"], "ID is blank"),
         (["add", "cy", "--name", " "], "name is blank"),
         (["add", "cy", "--name", "Cy\x1b[2J"], "control character"),
         (["add", "cy", "--name", "Cy", "--group", "alway"], "Did you mean 'always'"),

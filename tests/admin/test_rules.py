@@ -11,7 +11,7 @@ def office(make_door):
     door.run("schedule", "set", "office", "mon-fri 08:00-18:00")
     door.run("group", "set", "Staff", "--schedule", "office")
     door.add("ana", 1, "--group", "staff")
-    door.add("ben", 2)
+    door.add("ben", 2, "--group", "always")
     door.run("clock", "set", "2027-03-26 09:00")
     return door
 
@@ -53,6 +53,45 @@ def test_a_scheduled_hold_yields_to_lockdown_and_ends_on_time(office):
     assert "schedule keeps it unlocked" in office.run("door", "normal")
     office.run("clock", "set", "2027-03-26 17:59:59")
     eventually(lambda: not office.outputs()["relay"])
+
+
+def test_a_holiday_ends_an_overnight_hold_open_but_cuts_no_night_shift_short(office):
+    office.run("schedule", "set", "office", "daily 22:00-06:00; holidays all day")
+    office.run("schedule", "set", "bar", "daily 20:00-02:00")
+    office.run("rules", "set", "--hold-open", "bar")
+    office.run("holiday", "add", "2027-04-07")
+    for moment, held_open, admitted in [
+        ("2027-04-06 23:50", True, True),
+        ("2027-04-07 00:00", False, True),
+        ("2027-04-07 23:50", False, True),
+        ("2027-04-08 00:30", False, True),
+        ("2027-04-08 06:00", False, False),
+        ("2027-04-09 00:30", True, True),
+    ]:
+        office.run("clock", "set", moment)
+        assert office.outputs()["coil"] == held_open, moment
+        assert office.json("why", "ana")["granted"] == admitted, moment
+    assert "whole day" in office.refused("holiday", "add", "2027-12-24 13:00")
+
+
+def test_valid_dates_honour_their_times_of_day(office):
+    visit = ["--valid-from", "2027-03-26 10:00", "--valid-until", "2027-03-26T14:30+02:00"]
+    assert office.json("person", "edit", "ben", *visit)["valid_until"] == "2027-03-26 12:30"
+    office.restart()
+    for moment, reason in [("09:58", "not-yet-valid"), ("10:00", None), ("12:30", "expired")]:
+        office.run("clock", "set", f"2027-03-26 {moment}")
+        assert office.present(2)["reason"] == reason
+    office.run("person", "edit", "ben", "--valid-until", "2027-03-26")
+    assert office.json("why", "ben", "--at", "2027-03-26 23:59:59")["granted"]
+
+    office.run("person", "edit", "ben", "--valid-until", "2027-10-31 01:30")  # 01:10 comes twice
+    assert office.json("why", "ben", "--at", "2027-10-31T00:10Z")["granted"]
+    assert office.json("why", "ben", "--at", "2027-10-31T01:10Z")["reason"] == "expired"
+
+
+def test_with_groups_in_use_nobody_joins_always_by_default(office):
+    assert "--group GROUP" in office.refused("person", "add", "cy", "--name", "Cy")
+    assert [person["id"] for person in office.json("person", "list")] == ["ana", "ben"]
 
 
 def test_what_is_in_use_cannot_be_removed(office):

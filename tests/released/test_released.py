@@ -115,6 +115,16 @@ def test_the_samples_and_the_calibration_are_enough_without_the_cached_codes(upg
     check_fingers(upgraded)
 
 
+def test_ids_that_differ_by_an_invisible_character_can_be_told_apart_and_mended(upgraded):
+    assert "$'E\\u200b7'" in upgraded.run("person", "list")
+    assert "taken by" in upgraded.refused("person", "add", "E\u20607", "--name", "Third")
+    suspended = upgraded.json("person", "suspend", "E7")
+    assert [person["name"] for person in suspended] == ["Eva Plain", "Eli Hidden"]
+    upgraded.run("person", "edit", "E\u200b7", "--valid-until", "2027-01-01")
+    upgraded.run("person", "edit", "E7", "--id", "E8")
+    assert upgraded.json("person", "show", "E7")["name"] == "Eli Hidden"
+
+
 def test_the_backup_restores_onto_a_new_door(make_door):
     door = make_door(CONFIG).start()
     door.env["VEINGATE_PASSPHRASE"] = "released"

@@ -2,11 +2,12 @@
 
 import re
 import warnings
-from datetime import date, datetime, time, timedelta
-from typing import Literal
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal, NamedTuple
 
 from dateutil import parser
 
+from veingate.access.months import in_english
 from veingate.access.schedule import minute_of_day, weekday
 from veingate.errors import VeingateError
 
@@ -20,6 +21,14 @@ _DURATION = re.compile(
     r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)"
 )
 
+_SPELLINGS = {
+    r"(?i)\b(?:utc|gmt) ?(?=[+-])": "",  # dateutil would invert the sign
+    r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]": r"\1-\2-\3 ",
+    r"(?i) ?uhr$": "",
+    r"(?i)( \d\d?)[.h](\d\d(?: ?[ap]m)?)$": r"\1:\2",  # dateutil would drop the minutes of 17.30
+    r"[ T]24:00(:00)?$": " 23:59:59",
+}
+
 
 class AmbiguousDate(VeingateError):
     ADVICE = "Write it as YYYY-MM-DD, which can mean only one day."
@@ -28,11 +37,34 @@ class AmbiguousDate(VeingateError):
         super().__init__(f"{question} {self.ADVICE}")
 
 
+class Limit(NamedTuple):
+    """One end of someone's validity. No day means no limit, and no time means the whole day."""
+
+    day: date | None = None
+    time_of_day: time | None = None
+
+
 def parse_date(text: str, order: DateOrder | None = None) -> date:
-    return _parse(text, order).date()
+    moment, _ = _parse(text, order)
+    if moment.time() != time():
+        raise VeingateError(f"{text!r} has a time of day. Only a whole day will do: YYYY-MM-DD.")
+    return moment.date()
 
 
-def _parse(text: str, order: DateOrder | None) -> datetime:
+def parse_limit(text: str, order: DateOrder | None, zone: tzinfo | None) -> Limit:
+    """A time with a UTC offset is turned to `zone`, or to the system's zone if that is None."""
+    if not text.strip():
+        return Limit()
+    moment, has_time = _parse(text, order)
+    if not has_time:
+        return Limit(moment.date())
+    if moment.tzinfo and moment.year < YEARS[-1]:  # that year stands for "never", and can overflow
+        moment = moment.astimezone(zone)
+    return Limit(moment.date(), moment.time().replace(microsecond=0, fold=0))
+
+
+def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
+    """The moment, and whether a time of day was written."""
     text = text.strip()
     if len(text) > MAX_LENGTH:
         raise VeingateError(f"{text[:MAX_LENGTH]!r}... is too long to be a date.")
@@ -40,10 +72,14 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
         raise VeingateError(f"{text!r} is a spreadsheet's day number. Format it as YYYY-MM-DD.")
     if re.fullmatch(r"\d{6}", text):
         raise VeingateError(f"Which part of {text!r} is the year? Write it as YYYY-MM-DD.")
-    text = re.sub(r"(?i)\b(?:utc|gmt) ?(?=[+-])", "", text)  # dateutil would invert the sign
+    if re.search(r"(?i)\s\d\d?:\d\d ?-\d\d?(:\d\d)?$", text):  # it would pass for a UTC offset
+        raise VeingateError(f"{text!r} has two times. Write one, as in YYYY-MM-DD HH:MM.")
+    text = in_english(text)
+    for pattern, plain in _SPELLINGS.items():
+        text = re.sub(pattern, plain, text)
     year_first = re.match(r"\d{4}", text) is not None
     day_first = [False] if year_first else [order == "dmy"] if order else [True, False]
-    readings = [_read(text, day_first=choice) for choice in day_first]
+    readings, timed = zip(*(_read(text, day_first=choice) for choice in day_first), strict=True)
     if readings[0] != readings[-1]:
         raise AmbiguousDate(f"Is {text!r} {readings[0]:%-d %B %Y} or {readings[-1]:%-d %B %Y}?")
     # dateutil swaps fields until they fit, so hold it to the order that was written or given.
@@ -55,19 +91,20 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
             raise VeingateError(f"{text!r} is not a date. Write it as YYYY-MM-DD.")
         if len(numbers[3]) < 4 and not year_first and not order:
             raise AmbiguousDate(f"Which part of {text!r} is the year?")
-    return readings[0]
+    return readings[0], timed[0]
 
 
-def _read(text: str, *, day_first: bool) -> datetime:
-    """Reading it against two defaults shows whether the year, month or day was left out."""
+def _read(text: str, *, day_first: bool) -> tuple[datetime, bool]:
+    """Reading it against two defaults shows whether the year, month, day or hour was left out."""
     try:
         with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
             one, other = (
                 parser.parse(text, dayfirst=day_first, default=default)
-                for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+                for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
             )
-        if one == other and one.year in YEARS:
-            return one
+        if one.date() == other.date() and one.year in YEARS:
+            one.utcoffset()  # raises if it is a day or more
+            return one, one.hour == other.hour
     except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
         pass
     raise VeingateError(f"{text!r} is not a whole date. Write it as YYYY-MM-DD.")
@@ -112,8 +149,7 @@ def parse_span(text: str, now: datetime, *, ahead: bool = False) -> tuple[float,
     elif day_number is not None and (not rest or clock.fullmatch(rest)):
         offset = (day_number - now.weekday()) % 7 if ahead else -((now.weekday() - day_number) % 7)
     else:
-        moment = _parse(text, None)
-        timed = moment.time() != time() or ":" in text
+        moment, timed = _parse(text, None)
         return _span(moment.replace(tzinfo=moment.tzinfo or now.tzinfo), whole_day=not timed)
     midnight = datetime.combine(now.date() + timedelta(offset), time(), now.tzinfo)
     minutes = minute_of_day(rest) if rest else 0

@@ -53,10 +53,18 @@ def _time_refusal(person: Person, rules: Rules, moment: datetime | None) -> str 
         return None
     if moment is None:
         return "clock-untrusted"
-    if person.valid_from and moment.date() < person.valid_from:
+    wall_clock = moment.replace(tzinfo=None)
+    if wall_clock < person.starts:
         return "not-yet-valid"
-    if person.valid_until and moment.date() > person.valid_until:
+    if wall_clock >= person.ends or _ended_before_the_clocks_went_back(person, moment):
         return "expired"
-    if hours == ALWAYS or rules.is_open(hours, moment):
+    if rules.admits(person.group, moment):
         return None
     return "holiday" if moment.date() in rules.holidays else "outside-hours"
+
+
+def _ended_before_the_clocks_went_back(person: Person, moment: datetime) -> bool:
+    """An hour then comes twice, and an end that falls in it means the first time."""
+    if not moment.fold or person.valid_until != moment.date():
+        return False
+    return person.ends.replace(tzinfo=moment.tzinfo).timestamp() <= moment.timestamp()

@@ -1,53 +1,63 @@
 """Turning what an admin typed, or a staff list holds, into checked people."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import Any
 
 from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict, replace
 
-from veingate.access.dates import AmbiguousDate, DateOrder, parse_date
+from veingate.access.dates import AmbiguousDate, DateOrder, parse_limit
 from veingate.access.details import Details, StaffRow
-from veingate.access.names import fold
-from veingate.access.people import Person, check_person, parse_card, tidy_id, tidy_name
+from veingate.access.lookalikes import ByAppearance
+from veingate.access.names import fold, some
+from veingate.access.people import (
+    Person,
+    check_cards,
+    check_validity,
+    parse_card,
+    tidy_id,
+    tidy_name,
+)
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import ALWAYS, Rules
 from veingate.errors import VeingateError
 from veingate.values import new_uuid
 
 MOST_PROBLEMS = 200
+LIMITS = ("valid_from", "valid_until")
 
 
 def blank_person(now: float) -> Person:
     return Person(uuid=new_uuid(), id="", name="", group=ALWAYS, added_at=now)
 
 
+def group_choices(rules: Rules) -> str:
+    return f"The groups are {some(sorted(rules.groups))}, and `always`, which has no hours."
+
+
 class Editor:
-    def __init__(self, rules: Rules, order: DateOrder | None = None) -> None:
-        dates: dict[str, object] = {}  # a staff list repeats a few dates many times
-
-        def day(text: str) -> object:
-            if text not in dates:
-                dates[text] = parse_date(text, order)
-            return dates[text]
-
+    def __init__(self, rules: Rules, zone: tzinfo | None, order: DateOrder | None = None) -> None:
         def group(text: str) -> str:
             if not text.strip():
                 raise VeingateError("The group is blank.")
             return rules.group_named(text)
 
-        def optional(parse: Callable[[str], object]) -> Callable[[str], object]:
-            return lambda text: parse(text) if text.strip() else None
+        def card(text: str) -> int | None:
+            return parse_card(text) if text.strip() else None
 
+        # A staff list repeats a few dates many times.
+        self.limit = functools.cache(lambda text: parse_limit(text, order, zone))
         self._parsers: dict[str, Callable[[str], object]] = {
             "id": tidy_id,
             "name": tidy_name,
-            "group": group,
-            "valid_from": optional(day),
-            "valid_until": optional(day),
-            "card": optional(parse_card),
-            "duress_card": optional(parse_card),
+            "group": functools.cache(group),
+            "valid_from": self.limit,
+            "valid_until": self.limit,
+            "card": card,
+            "duress_card": card,
         }
 
     def apply(self, person: Person, details: Details) -> Person:
@@ -61,14 +71,25 @@ class Editor:
                 problems.append(str(error))
         if problems:
             raise VeingateError(" ".join(problems))
+        limits = [name for name in LIMITS if name in values]
+        for name in limits:
+            values[name], values[f"{name}_time"] = values[name]
         person = replace(person, **values)
-        check_person(person)
+        if limits:
+            check_validity(person)
+        check_cards(person)
         return person
 
 
 def before_and_after(before: Person, after: Person) -> dict[str, tuple[object, object]]:
-    pairs = {name: (getattr(before, name), value) for name, value in asdict(after).items()}
-    return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+    """The fields that differ, as an admin knows them."""
+
+    def shown(person: Person) -> dict[str, object]:
+        names = ("id", "name", "group", "card", "duress_card")
+        return {name: getattr(person, name) for name in names} | person.validity()
+
+    old, new = shown(before), shown(after)
+    return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
 
 
 def changed_fields(before: Person, after: Person) -> dict[str, object]:
@@ -79,9 +100,13 @@ def changed_fields(before: Person, after: Person) -> dict[str, object]:
 
 
 def check_unique(roster: Roster, person: Person) -> None:
-    other = roster.with_id(person.id)
-    if other and other.uuid != person.uuid:
-        raise VeingateError(f"The ID {other.id!r} is taken by {other.name}. See `person edit`.")
+    stored = roster.people.get(person.uuid)
+    if stored is None or stored.id != person.id:
+        for other in ByAppearance(roster).matching(person.id):
+            if other.uuid != person.uuid:
+                raise VeingateError(
+                    f"The ID {other.id!r} is taken by {other.name}. See `person edit`."
+                )
     if person.card is not None or person.duress_card is not None:
         for card, first, second in roster.after(Change(people=[person])).card_clashes():
             owner = second if first.uuid == person.uuid else first
@@ -105,7 +130,7 @@ def plan_import(
     if group is not None and rows[0].details.group is not UNSET:
         raise VeingateError("The file has a group column, so leave out --group.")
     default: str | UnsetType = UNSET if group is None else roster.rules.group_named(group)
-    editor, plan = Editor(roster.rules, order), ImportPlan()
+    editor, plan = Editor(roster.rules, None, order), ImportPlan()
     problems = [(row.number, problem) for row in rows for problem in row.problems]
     seen: dict[str, StaffRow] = {}
     unpadded = {key.lstrip("0"): uuid for key, uuid in roster.uuids.items() if key.isdigit()}

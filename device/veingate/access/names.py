@@ -1,5 +1,7 @@
 """Checking and comparing the names that users type."""
 
+import re
+import shlex
 import unicodedata
 from collections.abc import Iterable
 
@@ -9,6 +11,12 @@ from veingate.errors import VeingateError
 FORBIDDEN_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
 DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 INVISIBLE_PADDING = " \u200b\u200e\u200f\ufeff"
+# Unicode's default-ignorable code points, which draw nothing, and the blank braille pattern.
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
+    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
 
 
 def _plain(text: str) -> str:
@@ -35,6 +43,23 @@ def tidy(text: str, what: str, limit: int) -> str:
 def fold(text: str) -> str:
     """The form in which IDs and the names of groups and schedules are compared."""
     return _plain(text).casefold()
+
+
+def visible(text: str) -> str:
+    return text if text.isascii() else _INVISIBLE.sub("", text)
+
+
+def appearance(text: str) -> str:
+    """A form that is the same for two texts that a reader could not tell apart."""
+    return fold(text if text.isascii() else unicodedata.normalize("NFKC", visible(text)))
+
+
+def spelled_out(text: str) -> str:
+    """`text` as one word for bash, with any invisible characters shown."""
+    if visible(text) == text:
+        return shlex.quote(text)
+    escaped = text.encode("unicode_escape").decode().replace("\\x", "\\u00").replace("'", "\\'")
+    return f"$'{escaped}'"
 
 
 def searchable(text: str) -> str:

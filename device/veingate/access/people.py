@@ -1,9 +1,9 @@
 """People, their fingers and their consent."""
 
-from datetime import date
+from datetime import date, datetime, time
 from typing import Literal
 
-from veingate.access.names import tidy
+from veingate.access.names import tidy, visible
 from veingate.errors import VeingateError
 from veingate.values import Value
 
@@ -47,6 +47,27 @@ class Person(Value, kw_only=True, omit_defaults=True):
     card: int | None = None
     duress_card: int | None = None
     fingers: tuple[Finger, ...] = ()
+    # Times on the door's wall clock. Without one, the whole of that day counts.
+    valid_from_time: time | None = None
+    valid_until_time: time | None = None
+    lists: tuple[str, ...] = ()  # the staff lists that have named them
+
+    @property
+    def starts(self) -> datetime:
+        """The first moment at which they are valid, on the wall clock."""
+        return datetime.combine(self.valid_from or date.min, self.valid_from_time or time.min)
+
+    @property
+    def ends(self) -> datetime:
+        """The first moment at which they no longer are."""
+        return datetime.combine(self.valid_until or date.max, self.valid_until_time or time.max)
+
+    def validity(self) -> dict[str, str | None]:
+        """Both limits as they would be typed."""
+        return {
+            "valid_from": _limit_text(self.valid_from, self.valid_from_time),
+            "valid_until": _limit_text(self.valid_until, self.valid_until_time),
+        }
 
     def label(self, finger: Finger) -> str:
         """What the reader knows this finger by."""
@@ -54,6 +75,14 @@ class Person(Value, kw_only=True, omit_defaults=True):
 
     def finger_named(self, name: str) -> Finger | None:
         return next((finger for finger in self.fingers if finger.name == name), None)
+
+
+def _limit_text(day: date | None, time_of_day: time | None) -> str | None:
+    if day is None:
+        return None
+    if time_of_day is None:
+        return day.isoformat()
+    return f"{day} {time_of_day.isoformat('seconds' if time_of_day.second else 'minutes')}"
 
 
 class Activity(Value, kw_only=True):
@@ -87,7 +116,7 @@ def last_active(person: Person, activity: Activity | None) -> float:
 
 
 def tidy_id(text: str) -> str:
-    return tidy(text, "ID", MAX_ID_LENGTH)
+    return tidy(visible(text), "ID", MAX_ID_LENGTH)
 
 
 def tidy_name(text: str) -> str:
@@ -101,10 +130,12 @@ def parse_card(text: str) -> int:
     return int(digits)
 
 
-def check_person(person: Person) -> None:
-    if person.valid_from and person.valid_until and person.valid_from > person.valid_until:
-        raise VeingateError(
-            f"Valid-from, {person.valid_from}, is after valid-until, {person.valid_until}."
-        )
+def check_validity(person: Person) -> None:
+    if person.starts >= person.ends:
+        first, last = person.validity().values()
+        raise VeingateError(f"Valid-from, {first}, is at or after valid-until, {last}.")
+
+
+def check_cards(person: Person) -> None:
     if person.card is not None and person.card == person.duress_card:
         raise VeingateError("The duress card number must differ from the card number.")

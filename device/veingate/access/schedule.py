@@ -1,5 +1,6 @@
 """Weekly schedules, typed as people say them, and read against the wall clock."""
 
+import itertools
 import re
 from collections.abc import Container, Iterator
 from datetime import date, datetime, timedelta
@@ -36,7 +37,7 @@ _SYNONYMS = {
 
 
 class Window(Value, order=True):
-    """Minutes from the start of `day`. One that ends after midnight belongs to the day before."""
+    """Minutes from the start of `day`. One that ends after midnight runs into the next day."""
 
     day: int
     start: int
@@ -47,15 +48,42 @@ class Schedule(Value):
     windows: tuple[Window, ...]
 
     def covers(self, moment: datetime, holidays: Container[date]) -> bool:
-        """Whether the clock on the wall reads a time inside a window, whatever the UTC offset."""
-        minute = moment.hour * 60 + moment.minute
-        for days_ago in (0, 1):
-            began = moment.date() - timedelta(days_ago)
-            day = HOLIDAY if began in holidays else began.weekday()
-            elapsed = minute + days_ago * DAY_MINUTES
-            if any(w.day == day and w.start <= elapsed < w.end for w in self.windows):
-                return True
-        return False
+        """Whether people on this schedule may come in when the clock on the wall reads this."""
+        return _inside(moment, self._shifts(*_kind_of_day(moment, holidays)))
+
+    def holds_open(self, moment: datetime, holidays: Container[date]) -> bool:
+        """Like `covers`, but no ordinary day's hours run into a holiday, or out of one."""
+        today, is_holiday, after_holiday = _kind_of_day(moment, holidays)
+        spans = self._spans(HOLIDAY if is_holiday else today)
+        if after_holiday:
+            spans += self._mornings_after(HOLIDAY)
+        elif not is_holiday:
+            spans += self._mornings_after((today - 1) % 7)
+        return _inside(moment, spans)
+
+    def within(self, other: "Schedule") -> bool:
+        """Whether `other` covers every moment that this does, wherever holidays may fall."""
+        return all(
+            _minutes(self._shifts(*day)) <= _minutes(other._shifts(*day))
+            for day in itertools.product(range(7), (False, True), (False, True))
+        )
+
+    def _shifts(self, today: int, is_holiday: bool, after_holiday: bool) -> list[range]:
+        """The minutes of one day. A shift that has begun goes on, holiday or not."""
+        spans = self._spans(HOLIDAY if is_holiday else today)
+        if after_holiday:
+            spans += self._mornings_after(HOLIDAY)
+        # Holiday hours that last until midnight hand over to that night's usual shift.
+        hands_over = any(span.stop == DAY_MINUTES for span in self._spans(HOLIDAY))
+        if hands_over or not after_holiday:
+            spans += self._mornings_after((today - 1) % 7)
+        return spans
+
+    def _spans(self, day: int) -> list[range]:
+        return [range(window.start, window.end) for window in self.windows if window.day == day]
+
+    def _mornings_after(self, day: int) -> list[range]:
+        return [range(span.stop - DAY_MINUTES) for span in self._spans(day)]
 
     def __str__(self) -> str:
         days_by_hours: dict[str, list[int]] = {}
@@ -65,6 +93,20 @@ class Schedule(Value):
             hours += " (overnight)" * (window.end > DAY_MINUTES)
             days_by_hours.setdefault(hours, []).append(window.day)
         return "; ".join(f"{_name_days(days)} {hours}" for hours, days in days_by_hours.items())
+
+
+def _kind_of_day(moment: datetime, holidays: Container[date]) -> tuple[int, bool, bool]:
+    """Its weekday, whether it is a holiday, and whether the day before was one."""
+    today = moment.date()
+    return today.weekday(), today in holidays, today - timedelta(1) in holidays
+
+
+def _inside(moment: datetime, spans: list[range]) -> bool:
+    return any(moment.hour * 60 + moment.minute in span for span in spans)
+
+
+def _minutes(spans: list[range]) -> set[int]:
+    return {minute for span in spans for minute in span if minute < DAY_MINUTES}
 
 
 def _name_days(days: list[int]) -> str:

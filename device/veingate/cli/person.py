@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 
 from veingate.access.details import Details
+from veingate.access.names import spelled_out, visible
 from veingate.access.people import FingerName
 from veingate.cli import completions
 from veingate.cli.completions import id_argument
@@ -35,8 +36,8 @@ invite_option = click.option("--invite", is_flag=True, help="Let an enroller enr
 def detail_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         group_option,
-        click.option("--valid-from", metavar="DATE", help="Their first day, as YYYY-MM-DD."),
-        click.option("--valid-until", metavar="DATE", help="Their last day, as YYYY-MM-DD."),
+        click.option("--valid-from", metavar="DATE", help="Their first day: YYYY-MM-DD [HH:MM]."),
+        click.option("--valid-until", metavar="DATE", help="Their last day: YYYY-MM-DD [HH:MM]."),
         click.option("--card", metavar="NUMBER", help="What an OSDP panel knows them by."),
         click.option("--duress-card", metavar="NUMBER", help="Sent instead for a duress finger."),
     ]
@@ -61,7 +62,10 @@ def person() -> None:
 @invite_option
 @json_option
 def add(person_id: str, invite: bool, as_json: bool, **given: str | None) -> None:
-    """Add someone. The default group, `always`, has no hours."""
+    """Add someone.
+
+    Once the door has groups, --group is needed. Until then they join `always`, which has no hours.
+    """
     added = ask(requests.AddPerson(_details(id=person_id, **given), invite))
     report(added, as_json, f"Added {added['id']} ({added['name']}) to the group {added['group']}.")
 
@@ -69,6 +73,7 @@ def add(person_id: str, invite: bool, as_json: bool, **given: str | None) -> Non
 @person.command(
     epilog=examples(
         "veingate person edit ana --valid-until 2027-06-30",
+        "veingate person edit ana --valid-until '2027-06-30 17:00'",
         "veingate person edit ana --valid-until ''",
     )
 )
@@ -124,7 +129,9 @@ def _list(people: list[dict[str, Any]], as_json: bool) -> None:
     flags = {"suspended": "suspended", "awaiting_enrolment": "invited", "dormant": "dormant"}
     rows = (
         [
-            *(one[column] for column in ("id", "name", "group")),
+            one["id"] if visible(one["id"]) == one["id"] else spelled_out(one["id"]),
+            one["name"],
+            one["group"],
             len(one["fingers"]),
             (one["last_seen"] or "")[:10],
             [word for flag, word in flags.items() if one[flag]]

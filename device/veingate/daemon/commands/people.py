@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from veingate.access import editing
 from veingate.access.events import Event, Kind
+from veingate.access.lookalikes import ByAppearance, find
 from veingate.access.names import fold, searchable
 from veingate.access.people import Person, last_active
 from veingate.access.roster import Change, Revocation, Roster
@@ -27,8 +29,7 @@ def describe(person: Person, call: Call) -> dict[str, Any]:
         "name": person.name,
         "group": person.group,
         "suspended": person.suspended,
-        "valid_from": person.valid_from,
-        "valid_until": person.valid_until,
+        **person.validity(),
         "fingers": [finger.name for finger in person.fingers],
         "awaiting_enrolment": person.awaiting_enrolment,
         "dormant": bool(clock.source) and idle_days > call.roster.rules.dormant_days,
@@ -65,7 +66,11 @@ def list_people(request: requests.ListPeople, call: Call) -> object:
 
 @handles(Role.VIEWER)
 def show_person(request: requests.ShowPerson, call: Call) -> object:
-    return describe(call.roster.find(request.id), call)
+    return describe(find(call.roster, request.id), call)
+
+
+def _editor(roster: Roster, call: Call) -> editing.Editor:
+    return editing.Editor(roster.rules, call.site.clock.now().tzinfo)
 
 
 def _added(person: Person, call: Call) -> Event:
@@ -80,8 +85,10 @@ def _edited(before: Person, after: Person, call: Call) -> Event:
 def add_person(request: requests.AddPerson, call: Call) -> object:
     def build(roster: Roster) -> Change:
         blank = editing.blank_person(call.site.clock.time())
-        person = editing.Editor(roster.rules).apply(blank, request.details)
+        person = _editor(roster, call).apply(blank, request.details)
         editing.check_unique(roster, person)
+        if request.details.group is UNSET and roster.rules.groups:
+            raise VeingateError(f"Give --group GROUP. {editing.group_choices(roster.rules)}")
         return Change([_added(person, call)], [replace(person, awaiting_enrolment=request.invite)])
 
     return describe(call.site.registry.change(build).people[0], call)
@@ -90,8 +97,8 @@ def add_person(request: requests.AddPerson, call: Call) -> object:
 @handles(Role.ADMIN)
 def edit_person(request: requests.EditPerson, call: Call) -> object:
     def build(roster: Roster) -> Change:
-        before = roster.find(request.id)
-        after = editing.Editor(roster.rules).apply(before, request.details)
+        before = find(roster, request.id)
+        after = _editor(roster, call).apply(before, request.details)
         editing.check_unique(roster, after)
         return Change([_edited(before, after, call)] if after != before else [], [after])
 
@@ -100,13 +107,14 @@ def edit_person(request: requests.EditPerson, call: Call) -> object:
 
 def _set_flag(call: Call, ids: list[str], kind: Kind, **flag: bool) -> object:
     def build(roster: Roster) -> Change:
-        people = {person.uuid: person for person in map(roster.find, ids)}.values()
+        found = [find(roster, typed) for typed in ids]
+        people = {person.uuid: person for person in found}.values()
         changed = [after for p in people if (after := replace(p, **flag)) != p]
         detail = flag if kind == "person-edited" else {}
         return Change([call.event(kind, person.uuid, **detail) for person in changed], changed)
 
     call.site.registry.change(build)
-    return [describe(call.roster.find(typed), call) for typed in ids]
+    return [describe(find(call.roster, typed), call) for typed in ids]
 
 
 @handles(Role.ADMIN)
@@ -136,21 +144,25 @@ def _revoke(
 
 @handles(Role.ADMIN)
 def suspend(request: requests.Suspend, call: Call) -> object:
-    people = [call.roster.find(typed) for typed in request.ids]
+    """Where IDs look the same, there is no telling which was meant, so it suspends them all."""
+    alike = ByAppearance(call.roster)
+    people = [
+        one for typed in request.ids for one in alike.matching(typed) or [call.roster.find(typed)]
+    ]
     _revoke(call, "person-suspended", people)
     return [describe(replace(person, suspended=True), call) for person in people]
 
 
 @handles(Role.ADMIN)
 def remove_person(request: requests.RemovePerson, call: Call) -> object:
-    person = call.roster.find(request.id)
+    person = find(call.roster, request.id)
     _revoke(call, "person-removed", [person])
     return {"removed": person.id}
 
 
 @handles(Role.ADMIN)
 def remove_finger(request: requests.RemoveFinger, call: Call) -> object:
-    person = call.roster.find(request.id)
+    person = find(call.roster, request.id)
     finger = person.finger_named(request.finger)
     if finger is None:
         raise VeingateError(f"{person.id} has no {request.finger} enrolled.")
