@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from harness import Door
 from veingate.errors import VeingateError
+from veingate.stafflist.choices import Choices
 from veingate.stafflist.rows import read_staff_list
 
 CLEAN = 'id,name,valid_until\n007,José García,2030-12-31\n42,"O’Brien, Seán",\n'
@@ -37,11 +38,15 @@ SAME = {
         "utf-16"
     ),
     "a report": (
-        "sep=;\nStaff, by number;;\n\n Employee No. ;Full name;Dept;Valid until (d.m.y)\n"
-        '="007"; José  García ;IT;31.12.2030\n;;;\n42;O’Brien, Seán;IT;\n\n'
+        "sep=;\nStaff, by number;;\n\n Employee No. ;Full name;E-mail;Valid until (d.m.y)\n"
+        '="007"; José  García ;jg@example.org;31.12.2030\n;;;\n42;O’Brien, Seán;so@example.org;\n\n'
     ).encode(),
     "split names": (
         "Surname|First name|Staff ID|Expires\nGarcía|Jose\u0301|007|12/31/2030\nSeán|O’Brien,|42|"
+    ).encode(),
+    "a database's export": CLEAN.replace("-31", "-31 00:00:00").encode(),
+    "German": (
+        "Personalnummer;Vorname;Nachname;Until\n007;José;García;31. Dez. 2030\n42;O’Brien,;Seán;"
     ).encode(),
     "xlsx": workbook([["Notes"]], [["Staff list"], [], *ROWS]),
 }
@@ -67,7 +72,7 @@ def listed(door):
 
 @pytest.mark.parametrize("form", SAME)
 def test_a_file_as_it_is_really_saved_gives_the_same_people(shared_door, form):
-    assert "pdated" not in import_file(shared_door, SAME[form])
+    assert "pdated" not in import_file(shared_door, SAME[form], "--group", "staff")
     assert listed(shared_door) == PEOPLE
 
 
@@ -86,7 +91,7 @@ def stuffed(before, filling):
 
 
 BAD = {
-    "row 2: The group is blank": "id,name,group\n1,A,\n",
+    "no group: 1. Give --group GROUP": "id,name,group\n1,A,\n",
     "Did you mean 'staff'": "id,name,group\n1,A,staf\n",
     "--dates dmy": "id,name,valid until\n1,A,01/02/2030\n2,B,25/12/2030\n",
     "on row 2 too": "id,name\na,A\nA,B\n",
@@ -94,6 +99,7 @@ BAD = {
     "quotation mark": 'id,name\n1,"Ana\n2,Ben\n',
     "into 1.23457E+15": "id,name\n1.23457E+15,A\n",
     "meant as 'valid until'": "id,name,vaild until\n1,A,2020-01-01\n",
+    "limit of 256 columns": workbook([[*ROWS[0], *[None] * 300, "Status"]]),
     "mean the same": "id,name,start date,from\n1,A,,\n",
     "row 3: Card 5": "id,name,card\n1,A,5\n2,B,5\n",
     "--encoding": "id,name\n1,Иван Петров\n".encode("cp1251"),
@@ -149,17 +155,16 @@ def test_an_import_is_whole_repeatable_and_can_suspend_leavers(door):
 def test_an_update_shows_each_change_and_never_widens_access_by_accident(door):
     import_file(door, "id,name,valid until\nE1,Ana,2020-01-31\n")
     assert "1 unchanged" in import_file(door, "id,name,valid until\nE1\u200b,Ana\n")
-    said = import_file(door, "id,name,valid until\nE1,Bo,\n", "--dry-run")
-    assert "E1: name Ana -> Bo; valid_until 2020-01-31 -> -" in said
+    said = import_file(door, "id,name,valid until\nE1,Ana,\n", "--widen", "--dry-run")
+    assert "Would update (1):\n  E1: valid_until 2020-01-31 -> -" in said
 
     book = openpyxl.Workbook()
     for row in (["id", "name", "contract end"], ["E1", "Ana", date(2021, 1, 31)], [2, "Bo"]):
         book.active.append(row)
     book.active.merge_cells("C2:C3")
     book.active["A3"].number_format = '"E"000'
-    book.active.row_dimensions[3].hidden = True
     book.save(file := io.BytesIO())
-    assert "Hidden or filtered rows (1)" in import_file(door, file.getvalue())
+    import_file(door, file.getvalue(), "--widen")
     assert listed(door) == [("E002", "Bo", "2021-01-31"), ("E1", "Ana", "2021-01-31")]
 
 
@@ -168,4 +173,4 @@ def test_any_damage_to_a_file_is_read_or_clearly_refused(tmp_path, whole, place,
     path, place = tmp_path / "staff", place % len(whole)
     path.write_bytes(whole[:place] + junk + whole[place + 1 :])
     with suppress(VeingateError):
-        assert all(row.number > 1 for row in read_staff_list(path, encoding=None, sheet=None).rows)
+        assert all(row.number > 1 for row in read_staff_list(path, Choices()).rows)

@@ -17,7 +17,7 @@ from contextlib import closing, suppress
 
 from faults.watch import RelayWatch
 from harness import eventually
-from veingate.access.details import Details, StaffRow
+from veingate.access.details import Details, ImportOptions, StaffRow
 from veingate.control import requests
 from veingate.control.staff_import import ImportPeople
 from veingate.errors import VeingateError
@@ -202,7 +202,8 @@ class Campaign:
         ids = [f"staff{number}" for number in range(CROWD)]
         rows = [StaffRow(n, Details(id=one, name=name)) for n, one in enumerate(ids, start=2)]
         after = self.model | dict.fromkeys(ids, (name, False, False))
-        return self._asking(ImportPeople(rows=rows)), after
+        request = ImportPeople(rows=rows, options=ImportOptions(all_renamed=True))
+        return self._asking(request), after
 
     def _erase(self):
         person = self.random.choice(self._enrolled())

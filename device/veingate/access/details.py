@@ -1,4 +1,6 @@
-"""A person's fields as text, before they are checked."""
+"""A person's fields as text, and a staff list's rows, before they are checked."""
+
+from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
@@ -17,7 +19,24 @@ class Details(Value, kw_only=True):
     duress_card: str | UnsetType = UNSET
 
 
-class StaffRow(Value):
+class StaffRow(Value, omit_defaults=True):
     number: int  # as a spreadsheet counts its rows
     details: Details
     problems: list[str] = []  # found while reading the file
+    # A cell for each column of valid dates, in place of those in `details`.
+    starts: tuple[str, ...] = ()
+    ends: tuple[str, ...] = ()
+    suspended: bool = False  # by their status
+
+
+class ImportOptions(Value, kw_only=True):
+    file_name: str = ""
+    list_name: str | None = None
+    group: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    widen: bool = False
+    renamed: tuple[str, ...] = ()  # IDs
+    all_renamed: bool = False
+    replace: tuple[str, ...] = ()  # IDs
+    suspend_missing: bool = False
+    invite: bool = False

@@ -1,16 +1,22 @@
 """`veingate person import`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
-from veingate.access.names import some
+from veingate.access.details import ImportOptions
+from veingate.access.layout import Layout
+from veingate.access.names import fold, some
 from veingate.cli import completions
 from veingate.cli.output import cell, confirm, count, examples, json_option, report, yes_option
 from veingate.control.client import ask
-from veingate.control.staff_import import ImportPeople
+from veingate.control.staff_import import ImportPeople, ShowLayouts
+
+if TYPE_CHECKING:
+    from veingate.stafflist.rows import StaffList
 
 MOST_LISTED = 20
 
@@ -20,66 +26,131 @@ MOST_LISTED = 20
     epilog=examples(
         "veingate person import staff.xlsx --dry-run",
         "veingate person import staff.csv --group staff --dates dmy --suspend-missing",
+        "veingate person import hr.csv --column Team=group --group-for Cleaning=nights",
+        "veingate person import hr.csv --column Status=status --status 'On leave=suspended'",
     ),
 )
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--group", shell_complete=completions.groups, help="If the file has no such column.")
-@click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="The order in 01/02/2027.")
+@click.option("--column", multiple=True, metavar="HEADING=FIELD", help="Read a column as a field.")
+@click.option("--ignore", multiple=True, metavar="HEADING", help="Pass over a column.")
+@click.option("--group-for", multiple=True, metavar="CELL=GROUP", help="A department's group.")
+@click.option("--status", multiple=True, metavar="CELL=active|suspended", help="What it means.")
+@click.option("--blank", multiple=True, metavar="CELL", help="A cell that means no date or card.")
+@click.option("--forget", is_flag=True, help="Drop what was remembered of the five options above.")
+@click.option("--group", shell_complete=completions.groups, help="If the file gives them none.")
+@click.option("--widen", is_flag=True, help="Let the file give existing people more access.")
+@click.option("--renamed", multiple=True, metavar="ID", help="The same person, with a new name.")
+@click.option("--all-renamed", is_flag=True, help="Every new name is the same person's.")
+@click.option("--replace", multiple=True, metavar="ID", help="Erase its holder, and add the new.")
+@click.option("--suspend-missing", is_flag=True, help="Suspend those who have left this list.")
+@click.option("--list", "list_name", metavar="NAME", help="Which staff list the file is.")
+@click.option("--invite", is_flag=True, help="Let an enroller enrol those who are added.")
+@click.option(
+    "--dates", "date_order", type=click.Choice(["dmy", "mdy"]), help="The order in 01/02/2027."
+)
+@click.option("--midnight", type=click.Choice(["exact", "whole-day"]), help="An end at 00:00.")
+@click.option("--hidden-rows", type=click.Choice(["skip", "include"]), help="In a workbook.")
 @click.option("--encoding", help="Of a CSV file, such as cp1251, if its letters come out wrong.")
 @click.option("--sheet", help="The sheet to read, if several list people.")
-@click.option("--suspend-missing", is_flag=True, help="Suspend everyone who is not in the file.")
-@click.option("--invite", is_flag=True, help="Let an enroller enrol those who are added.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 @yes_option
 @json_option
-def import_people(
-    file: Path,
-    dates: Literal["dmy", "mdy"] | None,
-    encoding: str | None,
-    sheet: str | None,
-    dry_run: bool,
-    yes: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    """Add and update people from a CSV or xlsx file, all or nothing.
+def import_people(file: Path, dry_run: bool, yes: bool, as_json: bool, **given: Any) -> None:
+    """Add and update people from a CSV or xlsx file.
 
-    Columns: id, name, and optionally group, valid from, valid until, card and duress card.
+    Fields: id, name (or first-name and last-name), and optionally group, status, valid-from,
+    valid-until, valid-from-time, valid-until-time, card and duress-card.
+
+    A column that may bear on access stops the import until it is mapped or ignored. The answers
+    are remembered for the next file with such headings.
     """
-    from veingate.stafflist.rows import read_staff_list
-
-    staff = read_staff_list(file, encoding=encoding, sheet=sheet)
+    staff = _read(file, given)
+    wanted = {name: given[name] for name in ImportOptions.__struct_fields__ if name in given}
+    options = ImportOptions(file_name=file.stem.encode(errors="replace").decode(), **wanted)
 
     def run(*, dry_run: bool) -> Any:
-        return ask(ImportPeople(rows=staff.rows, date_order=dates, dry_run=dry_run, **options))
-
-    if options["suspend_missing"] and not dry_run and (leaving := run(dry_run=True)["suspended"]):
-        confirm(
-            f"Suspend {count(len(leaving), 'person', 'people')}: {some(leaving, MOST_LISTED)}?", yes
+        return ask(
+            ImportPeople(rows=staff.rows, options=options, layout=staff.layout, dry_run=dry_run)
         )
+
+    if (options.suspend_missing or options.replace) and not dry_run and not yes:
+        plan = run(dry_run=True)
+        for verb, people in (("Suspend", plan["missing"]), ("Erase", plan["replaced"])):
+            if people:
+                number = count(len(people), "person", "people")
+                confirm(f"{verb} {number}: {some(people, MOST_LISTED)}?", yes)
     result = run(dry_run=dry_run) | {"notes": staff.notes}
     report(result, as_json, *_summary(result))
+
+
+def _read(file: Path, given: dict[str, Any]) -> "StaffList":
+    from veingate.stafflist.choices import IGNORE, Choices
+    from veingate.stafflist.headings import HEADINGS
+    from veingate.stafflist.rows import read_staff_list
+
+    fields = [field.replace("_", "-") for field in HEADINGS]
+    columns = _pairs("--column", given["column"], fields)
+    statuses = _pairs("--status", given["status"], ["active", "suspended"])
+    door = ask(ShowLayouts())
+    choices = Choices(
+        **{name: given[name] for name in ("encoding", "sheet", "hidden_rows", "midnight")},
+        columns={fold(heading): IGNORE for heading in given["ignore"]}
+        | {heading: field.replace("-", "_") for heading, field in columns.items()},
+        groups=_pairs("--group-for", given["group_for"]),
+        statuses={text: meaning == "suspended" for text, meaning in statuses.items()},
+        blanks=tuple(map(fold, given["blank"])),
+        remembered=[] if given["forget"] else msgspec.convert(door["layouts"], list[Layout]),
+        door_groups=door["groups"],
+    )
+    return read_staff_list(file, choices)
+
+
+def _pairs(option: str, typed: tuple[str, ...], meanings: Collection[str] = ()) -> dict[str, str]:
+    """Each `TEXT=MEANING`, folded. With no `meanings`, any will do."""
+    pairs: dict[str, str] = {}
+    for one in typed:
+        text, equals, meaning = map(fold, one.rpartition("="))
+        if meanings:
+            meaning = meaning.replace(" ", "-").replace("_", "-")
+        if not equals or not meaning or (meanings and meaning not in meanings):
+            choice = f"one of {', '.join(meanings)}" if meanings else "a group"
+            raise click.UsageError(f"{option} {one!r} must end in = and {choice}.")
+        if pairs.setdefault(text, meaning) != meaning:
+            raise click.UsageError(f"{option} gives {text!r} two meanings.")
+    return pairs
 
 
 def _summary(result: dict[str, Any]) -> Iterator[str]:
     dry_run = result["dry_run"]
     titles = {
         "added": "Would add" if dry_run else "Added",
+        "added_suspended": "Of those, suspended by their status",
         "removed_before": "Of those, removed from this door before",
+        "replaced": "Of those, in place of an earlier holder of the ID, who is erased",
         "suspended": "Would suspend" if dry_run else "Suspended",
         "still_suspended": "Listed, but staying suspended",
+        "spared": f"Not in the file, but left alone, as the list {result['list']!r} never had them",
+        "kept_group": "Not moved by --group, as it would give them other hours",
     }
     for key, title in titles.items():
         if result[key]:
             yield f"{title} ({len(result[key]):,}): {some(result[key], MOST_LISTED)}"
     if result["updated"]:
         yield f"{'Would update' if dry_run else 'Updated'} ({len(result['updated']):,}):"
-    for person, changes in result["changes"].items():
-        parts = (f"{name} {cell(old)} -> {cell(new)}" for name, (old, new) in changes.items())
-        yield f"  {person}: {'; '.join(parts)}"
+        yield from _changes(result["changes"])
     if result["without_hours"]:
         people = count(result["without_hours"], "new person", "new people")
         yield f"{people} may come in at any hour, once enrolled."
     yield from result["notes"]
-    ending = " This was a dry run, so nothing was changed." * dry_run
+    if result["withheld"]:
+        yield f"Held back, as it would widen access ({len(result['withheld']):,}):"
+        yield from _changes(result["withheld"])
+        yield "To make those changes too, give --widen."
+    ending = " This was a dry run, so nothing was changed." if dry_run else ""
     yield f"{result['unchanged']:,} unchanged.{ending}"
+
+
+def _changes(people: dict[str, dict[str, list[object]]]) -> Iterator[str]:
+    for person, changes in people.items():
+        parts = (f"{name} {cell(old)} -> {cell(new)}" for name, (old, new) in changes.items())
+        yield f"  {person}: {'; '.join(parts)}"

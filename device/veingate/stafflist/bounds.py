@@ -37,9 +37,13 @@ class BoundedArchive(zipfile.ZipFile):
         self._measured: set[object] = set()
         self._counts: Counter[str] = Counter()
         self._depth = 0  # within a row or a text
+        self.hidden_rows: dict[object, set[int]] = {}  # of each part that has been opened
+        self._hidden: set[int] = set()
+        self._row = 0
 
     def open(self, name: Any, *args: Any, **options: Any) -> IO[bytes]:
         if name not in self._measured:
+            self._hidden, self._row = self.hidden_rows.setdefault(name, set()), 0
             with super().open(name) as part, suppress(expat.ExpatError):  # openpyxl will say
                 self._measure(part)
             self._measured.add(name)
@@ -62,10 +66,18 @@ class BoundedArchive(zipfile.ZipFile):
             self._count(INSIDE, 1 + len(attributes))
             return
         tag = tag.rpartition(":")[2]
+        if tag == "row":
+            self._note_row(attributes)
         if tag in STREAMED:
             self._depth, self._counts[INSIDE] = 1, 0
         self._count("sheets" if tag == "sheet" else STREAMED.get(tag, OUTSIDE), 1)
         self._count(ATTRIBUTES, len(attributes))
+
+    def _note_row(self, attributes: dict[str, str]) -> None:
+        """openpyxl tells which rows are hidden only when it holds the whole workbook in memory."""
+        self._row = int(float(attributes.get("r", self._row + 1)))
+        if attributes.get("hidden") in ("1", "true") or float(attributes.get("ht", 1)) == 0:
+            self._hidden.add(self._row)
 
     def _end(self, _tag: str) -> None:
         if self._depth:

@@ -1,42 +1,27 @@
-"""Finding the header and the columns of a staff list, and the people under it."""
+"""Reading the people of a staff list. Nothing that could limit their access is passed over."""
 
-import difflib
-import itertools
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from veingate.access.details import Details, StaffRow
-from veingate.access.names import searchable
+from veingate.access.layout import Layout
+from veingate.access.names import some
 from veingate.access.people import MAX_PEOPLE
 from veingate.errors import VeingateError
-from veingate.stafflist import sheets
-from veingate.stafflist.sheets import Rows
+from veingate.stafflist import midnight
+from veingate.stafflist.choices import IGNORE, Choices, stop_to_ask
+from veingate.stafflist.columns import NAMING, Column, question_about, settle
+from veingate.stafflist.meanings import Meanings
+from veingate.stafflist.survey import Survey
+from veingate.stafflist.table import Table, find_table
 
-HEADER_WITHIN = 50
 MAX_ROWS = 1_048_576  # Excel's own limit, empty rows included
-_WHO = ("employee", "staff", "person", "personnel", "user", "member", "emp")
-# Each field's headings, without case, spaces or punctuation. The first wins over the others.
-HEADINGS = {
-    "id": ["id", *(who + what for who in _WHO for what in ("id", "number", "no"))],
-    "name": ["name", "fullname", "displayname", *(f"{who}name" for who in _WHO if who != "user")],
-    "first_name": ["firstname", "givenname", "forename"],
-    "last_name": ["lastname", "surname", "familyname"],
-    "group": ["group", "groups", "accessgroup", "groupname"],
-    "valid_from": ["validfrom", "from", "start", "startdate"],
-    "valid_until": [
-        *("validuntil", "validto", "validtill", "until", "end", "enddate", "expires", "expiry"),
-        *("expirydate", "expirationdate", "leavingdate", "terminationdate", "lastday"),
-        *("contractend", "contractenddate", "leavedate", "dateofleaving", "exitdate"),
-    ],
-    "card": ["card", "cardnumber", "cardno"],
-    "duress_card": ["duresscard", "duresscardnumber", "duresscardno"],
-}
-CLEARABLE = ("valid_from", "valid_until", "card", "duress_card")
-FIELDS = {heading: field for field, headings in HEADINGS.items() for heading in headings}
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+|NOT-CALCULATED)")
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+LIMITS = ("valid_from", "valid_until")
+_SPOILED = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+|NOT-CALCULATED)|\d([.,]\d+)?[Ee]\+\d+")
 # Two ways to keep Excel off leading zeros, and a whole number that was exported as a float.
 _DRESSED = re.compile(r"""="(.*)"|'(\d.*)|(\d+)\.0""")
 # What another code page looks like when read as Windows-1252: symbols, or runs of accents.
@@ -46,120 +31,146 @@ _GARBLED = re.compile(r"[^\x00-\x7f\w‘’“”–—´\xa0]|[¹²³¼½¾]|[^
 class StaffList(NamedTuple):
     rows: list[StaffRow]
     notes: list[str]  # what the admin should know of how it was read
+    layout: Layout
 
 
-class Table(NamedTuple):
-    header_row: int
-    header: list[str]
-    body: Rows
-
-
-def read_staff_list(path: Path, *, encoding: str | None, sheet: str | None) -> StaffList:
-    data, assumed, hidden = sheets.read_bytes(path), False, 0
-    if sheets.is_workbook(data):
-        readings = sheets.workbook_sheets(data)
-        if sheet is not None and sheet not in readings:
-            raise VeingateError(f"There is no sheet {sheet!r}, only {', '.join(readings)}.")
-        tables = {n: t for n, r in readings.items() if sheet in (None, n) and (t := _table(r))}
-        if len(tables) > 1:
-            raise VeingateError(f"The sheets {', '.join(tables)} list people. Choose with --sheet.")
-        hidden = sheets.hidden_rows(data)
-    else:
-        codec = encoding or sheets.encoding_of(data)
-        assumed = encoding is None and codec == sheets.WESTERN
-        tables = {}
-        for separator, rows in sheets.csv_readings(data, codec).items():
-            with suppress(VeingateError):  # quotation marks make no sense under a wrong separator
-                tables |= {separator: table} if (table := _table(rows)) else {}
-    if not tables:
-        raise VeingateError(
-            f"{path} has no header row with both an id and a name column. Head those two columns "
-            "`id` and `name`, and save the file as xlsx or CSV."
-        )
-    staff = _people(next(iter(tables.values())), assumed_code_page=assumed)
-    if hidden:
-        staff.notes.append(f"Hidden or filtered rows ({hidden:,}) count like any other.")
-    return staff
-
-
-def _key(heading: str) -> str:
-    """Notes in brackets, as in "Valid until (DD/MM/YYYY)", are not part of it."""
-    return re.sub(r"\(.*\)|[\W_]", "", searchable(heading[:100]).replace(" #", "no"))
-
-
-def _table(rows: Rows) -> Table | None:
-    for number, row in enumerate(itertools.islice(rows, HEADER_WITHIN), start=1):
-        fields = {FIELDS.get(_key(cell)) for cell in row[: sheets.MAX_COLUMNS]}
-        if "id" in fields and ("name" in fields or {"first_name", "last_name"} <= fields):
-            return Table(number, row, rows)
-    return None
-
-
-def _columns(header: list[str]) -> dict[str, int]:
-    keys = [_key(heading) for heading in header]
-    columns: dict[str, int] = {}
-    for field, headings in HEADINGS.items():
-        places = [place for place, key in enumerate(keys) if key in headings]
-        places = [place for place in places if keys[place] == headings[0]] or places
-        if len(places) > 1:
-            twins = " and ".join(repr(header[place]) for place in places)
-            raise VeingateError(f"The columns {twins} mean the same. Rename or remove one.")
-        if places:
-            columns[field] = places[0]
-    # Passing over a mistyped limit would let people in when they should not be.
-    limits = [HEADINGS[f][0] for f in ("group", "valid_from", "valid_until") if f not in columns]
-    for heading, key in zip(header, keys, strict=True):
-        if key not in FIELDS and (near := difflib.get_close_matches(key, limits, 1, 0.8)):
-            meant = FIELDS[near[0]].replace("_", " ")
-            raise VeingateError(f"Is the column {heading!r} meant as {meant!r}? Rename it.")
-    return columns
-
-
-def _people(table: Table, *, assumed_code_page: bool) -> StaffList:
-    columns = _columns(table.header)
-    people = []
-    for number, row in enumerate(table.body, start=table.header_row + 1):
-        if any(map(str.strip, row)) and row != table.header:
-            people.append(_person(number, row, columns, len(table.header), assumed_code_page))
-        if len(people) > MAX_PEOPLE or number > MAX_ROWS:
+def read_staff_list(path: Path, choices: Choices) -> StaffList:
+    table = find_table(path, choices)
+    columns = settle(table.columns, choices)
+    reader = _RowReader(table, columns, Meanings(columns, choices))
+    surveys = {c: Survey(c.heading, set(choices.door_groups)) for c in columns if c.field is None}
+    people, hidden = [], []
+    for number, row in _filled_rows(table):
+        if number in table.hidden:
+            hidden.append(str(number))
+            if choices.hidden_rows != "include":
+                continue
+        people.append(reader.read(number, row))
+        for column, survey in surveys.items():
+            if column.place < len(row):
+                survey.add(row[column.place])
+        if len(people) > MAX_PEOPLE:
             raise VeingateError(f"The file is over the limit of {MAX_PEOPLE:,} people.")
-    used = set(columns.values())
-    ignored = [
-        name for place, name in enumerate(table.header) if name.strip() and place not in used
-    ]
+
+    questions = [asked for pair in surveys.items() if (asked := question_about(*pair))]
+    if hidden and not choices.hidden_rows:
+        questions.append(
+            f"Some rows are hidden, filtered out or struck through: {some(hidden)}. "
+            "Give --hidden-rows skip or --hidden-rows include."
+        )
+    stop_to_ask(questions + reader.meanings.questions)
+
+    notes = list(_notes(table, columns, people))
+    if hidden:
+        fate = "left out" if choices.hidden_rows == "skip" else "included"
+        notes.append(f"Hidden, filtered or struck rows ({len(hidden):,}) were {fate}.")
+    starts, ends = reader.dates.values()
+    if plain := midnight.as_plain_dates(starts, ends, choices):
+        people = [_without_midnights(row, plain) for row in people]
+        notes.append("Dates at 00:00 were read as whole days. If not, give --midnight exact.")
+    return StaffList(people, notes, reader.meanings.layout)
+
+
+def _filled_rows(table: Table) -> Iterator[tuple[int, list[str]]]:
+    header = [column.heading for column in table.columns]
+    for number, row in enumerate(table.body, start=table.header_row + 1):
+        if number > MAX_ROWS:
+            raise VeingateError(f"The file is over the limit of {MAX_ROWS:,} rows.")
+        if any(map(str.strip, row)) and row != header:
+            yield number, row
+
+
+def _notes(table: Table, columns: list[Column], people: list[StaffRow]) -> Iterator[str]:
+    if chosen := [c for c in columns if c.is_chosen and c.field != IGNORE]:
+        pairs = (f"{c.label} as {str(c.field).replace('_', '-')}" for c in chosen)
+        yield f"Columns that are mapped: {', '.join(pairs)}."
+    if idle := [c.label for c in columns if c.field in (None, IGNORE) and c.heading.strip()]:
+        yield f"Columns that have no effect: {', '.join(idle)}."
     accented = (name for one in people if (name := one.details.name) and not name.isascii())
-    notes = [f"Columns that have no effect: {', '.join(ignored)}."] if ignored else []
-    if assumed_code_page and (sample := next(accented, None)):
-        notes.append(f"Read as Windows-1252: {sample}. If that is wrong, give --encoding.")
-    return StaffList(people, notes)
+    if table.assumed_code_page and (sample := next(accented, None)):
+        yield f"Read as Windows-1252: {sample}. If that is wrong, give --encoding."
 
 
-def _person(
-    number: int, row: list[str], columns: dict[str, int], width: int, assumed_code_page: bool
-) -> StaffRow:
-    problems = []
-    if any(map(str.strip, row[width:])):
-        problems.append("It has more cells than the header. Put quotes round a name with a comma.")
-    values = {}
-    for field, place in columns.items():
-        if place >= len(row) and field in CLEARABLE:
-            continue  # a row that stops short must not clear a limit
-        text = row[place].strip() if place < len(row) else ""
-        dressed = _DRESSED.fullmatch(text)
-        values[field] = text = "".join(dressed.groups("")) if dressed else text
-        if _SPREADSHEET_ERROR.fullmatch(text) or _ROUNDED.fullmatch(text):
+def _without_midnights(row: StaffRow, plain: set[str]) -> StaffRow:
+    def dates(cells: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(midnight.without_midnight(cell) if cell in plain else cell for cell in cells)
+
+    return replace(row, starts=dates(row.starts), ends=dates(row.ends))
+
+
+class _RowReader:
+    def __init__(self, table: Table, columns: list[Column], meanings: Meanings) -> None:
+        self.meanings = meanings
+        self.dates: dict[str, set[str]] = {limit: set() for limit in LIMITS}  # all that it has read
+        self._table = table
+        self._used = [(c.field, c) for c in columns if c.field and c.field != IGNORE]
+
+    def read(self, number: int, row: list[str]) -> StaffRow:
+        problems: list[str] = []
+        if any(map(str.strip, row[len(self._table.columns) :])):
             problems.append(
-                f"The spreadsheet has turned the {field.replace('_', ' ')} into {text}."
+                "It has more cells than the header. Give every column a heading, and put quotes "
+                "round a name with a comma."
             )
-        elif "\ufffd" in text or "??" in text or (assumed_code_page and _GARBLED.search(text)):
-            problems.append(f"{text[:60]!r} is garbled. Save as CSV UTF-8, or give --encoding.")
+        values: dict[str, str] = {}
+        dates: dict[str, list[str]] = {limit: [] for limit in LIMITS}
+        suspended = False
+        for field, column in self._used:
+            is_cut_short = column.place >= len(row)
+            text = "" if is_cut_short else _undressed(row[column.place])
+            if problem := self._damage(text, field):
+                problems.append(problem)
+            elif field == "status":
+                suspended |= self.meanings.suspends(column, text)
+            elif field == "group":
+                values[field] = self.meanings.group(text)
+            elif field in NAMING:
+                values[field] = text
+            elif is_cut_short:
+                continue  # a row that stops short must not clear a limit
+            elif field in LIMITS:
+                dates[field].append(self.meanings.date_or_card(column.label, text))
+            elif field.endswith("_time"):
+                values[field] = text
+            else:
+                values[field] = self.meanings.date_or_card(column.label, text)
+        for limit in LIMITS:
+            if time := values.pop(f"{limit}_time", ""):
+                if not any(dates[limit]):
+                    problems.append(f"The time {time[:20]!r} has no date.")
+                dates[limit] = [
+                    d and f"{midnight.without_midnight(d)} {time}" for d in dates[limit]
+                ]
+            self.dates[limit].update(dates[limit])
+        _join_names(values)
+        if (
+            values["name"].isdecimal()
+            and values.get("id", "").replace(" ", "").rstrip(":").isalpha()
+        ):
+            problems.append("It looks like a total, and not a person. Delete it.")
+        starts, ends = map(tuple, dates.values())
+        return StaffRow(number, Details(**values), problems, starts, ends, suspended)
+
+    def _damage(self, text: str, field: str) -> str | None:
+        if _SPOILED.fullmatch(text):
+            return f"The spreadsheet has turned the {field.replace('_', ' ')} into {text}."
+        is_guess = self._table.assumed_code_page
+        if "\ufffd" in text or "??" in text or (is_guess and _GARBLED.search(text)):
+            return f"{text[:60]!r} is garbled. Save as CSV UTF-8, or give --encoding."
+        return None
+
+
+def _undressed(cell: str) -> str:
+    text = cell.strip()
+    dressed = _DRESSED.fullmatch(text)
+    return "".join(dressed.groups("")) if dressed else text
+
+
+def _join_names(values: dict[str, str]) -> None:
     first, last = values.pop("first_name", None), values.pop("last_name", None)
     if "name" not in values:
-        values["name"] = f"{first} {last}"
+        values["name"] = f"{first or ''} {last or ''}"
     elif first is None and last and last not in values["name"]:  # columns "Name" and "Surname"
         values["name"] += f" {last}"
     elif last is None and first and first not in values["name"]:  # "Name" and "First name"
         values["name"] = f"{first} {values['name']}"
-    if values["id"].replace(" ", "").rstrip(":").isalpha() and values["name"].isdecimal():
-        problems.append("It looks like a total, and not a person. Delete it.")
-    return StaffRow(number, Details(**values), problems)

@@ -5,12 +5,11 @@ import io
 import itertools
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from veingate.errors import VeingateError
 from veingate.stafflist.bounds import BoundedArchive
@@ -25,7 +24,11 @@ WESTERN = "cp1252"
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
 NOT_CALCULATED = "#NOT-CALCULATED"
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-_HIDDEN_ROW = re.compile(rb'<row [^<>]* hidden="(?:1|true)"')
+
+
+class Sheet(NamedTuple):
+    rows: Rows
+    hidden: set[int]  # the rows that are hidden, and those read so far that are struck through
 
 
 def read_bytes(path: Path) -> bytes:
@@ -79,22 +82,19 @@ def _csv_rows(text: str, separator: str) -> Rows:
             raise VeingateError(f"row {number}: {error}. Is a quotation mark unpaired?") from None
 
 
-def workbook_sheets(data: bytes) -> dict[str, Rows]:
-    """The rows of each visible sheet."""
+def workbook_sheets(data: bytes) -> dict[str, Sheet]:
+    """Each visible sheet."""
+    found = {}
     with _reading_workbook():
         book = BoundedArchive(data)
-        sheets = _load(book, values=False).worksheets
-        return {
-            sheet.title: _filled(_sheet_rows(book, sheet), _merged_down(book, sheet))
-            for sheet in sheets
-            if sheet.sheet_state == "visible"
-        }
-
-
-def hidden_rows(data: bytes) -> int:
-    book = zipfile.ZipFile(io.BytesIO(data))
-    parts = (name for name in book.namelist() if name.startswith("xl/worksheets/sheet"))
-    return sum(len(_HIDDEN_ROW.findall(book.read(name))) for name in parts)
+        for sheet in _load(book, values=False).worksheets:
+            if sheet.sheet_state == "visible":
+                merged = _merged_down(book, sheet)
+                hidden = book.hidden_rows[sheet._worksheet_path]
+                found[sheet.title] = Sheet(
+                    _filled(_sheet_rows(book, sheet, hidden), merged), hidden
+                )
+    return found
 
 
 def _merged_down(book: BoundedArchive, sheet: Any) -> dict[int, list[tuple[int, int]]]:
@@ -153,14 +153,20 @@ def _load(book: BoundedArchive, *, values: bool) -> Any:
 
 def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # some exporters state a size that leaves rows out
-    return (row[:MAX_COLUMNS] for row in sheet.iter_rows())
+    for row in sheet.iter_rows():
+        if any(cell.value is not None for cell in row[MAX_COLUMNS:]):
+            raise VeingateError(f"The file is over the limit of {MAX_COLUMNS} columns.")
+        yield row[:MAX_COLUMNS]
 
 
-def _sheet_rows(book: BoundedArchive, sheet: Any) -> Rows:
+def _sheet_rows(book: BoundedArchive, sheet: Any, struck: set[int]) -> Rows:
     """The results of formulas take a second pass, so it begins only if there is one."""
     with _reading_workbook():
         results = None
+        has_strikes = any(font.strike for font in sheet.parent._fonts)
         for number, row in enumerate(_cells(sheet)):
+            if has_strikes and any(cell.value is not None and cell.font.strike for cell in row):
+                struck.add(number + 1)
             if results is None and any(cell.data_type == "f" for cell in row):
                 results = itertools.islice(
                     _cells(_load(book, values=True)[sheet.title]), number, None
@@ -173,6 +179,8 @@ def _text(cell: Any, shown: Any) -> str:
     value = shown.value
     if value is None:
         return NOT_CALCULATED if cell.data_type == "f" and shown.data_type == "n" else ""
+    if isinstance(value, datetime) and (value.time() != time() or ":" in shown.number_format):
+        return f"{value:%Y-%m-%d %H:%M:%S}"
     if isinstance(value, date):
         return f"{value:%Y-%m-%d}"
     if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:

@@ -1,5 +1,27 @@
 """What the daemon does for each request. Importing a module here registers its handlers."""
 
-from veingate.daemon.commands import data, door, enrol, log, people, reader, rules, sim, status
+from veingate.daemon.commands import (
+    data,
+    door,
+    enrol,
+    log,
+    people,
+    reader,
+    rules,
+    sim,
+    staff_import,
+    status,
+)
 
-__all__ = ["data", "door", "enrol", "log", "people", "reader", "rules", "sim", "status"]
+__all__ = [
+    "data",
+    "door",
+    "enrol",
+    "log",
+    "people",
+    "reader",
+    "rules",
+    "sim",
+    "staff_import",
+    "status",
+]

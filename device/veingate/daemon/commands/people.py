@@ -9,12 +9,10 @@ from msgspec.structs import replace
 from veingate.access import editing
 from veingate.access.events import Event, Kind
 from veingate.access.lookalikes import ByAppearance, find
-from veingate.access.names import fold, searchable
+from veingate.access.names import searchable
 from veingate.access.people import Person, last_active
 from veingate.access.roster import Change, Revocation, Roster
-from veingate.access.rules import ALWAYS
 from veingate.control import requests
-from veingate.control.staff_import import ImportPeople
 from veingate.daemon.call import Call, handles
 from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
@@ -42,6 +40,7 @@ def describe(person: Person, call: Call) -> dict[str, Any]:
         "duress_fingers": duress,
         "card": person.card,
         "duress_card": person.duress_card,
+        "lists": person.lists,
     }
 
 
@@ -73,12 +72,9 @@ def _editor(roster: Roster, call: Call) -> editing.Editor:
     return editing.Editor(roster.rules, call.site.clock.now().tzinfo)
 
 
-def _added(person: Person, call: Call) -> Event:
-    return call.event("person-added", person.uuid, group=person.group)
-
-
 def _edited(before: Person, after: Person, call: Call) -> Event:
-    return call.event("person-edited", after.uuid, **editing.changed_fields(before, after))
+    fields = editing.for_the_log(editing.before_and_after(before, after))
+    return call.event("person-edited", after.uuid, **fields)
 
 
 @handles(Role.ADMIN)
@@ -89,7 +85,8 @@ def add_person(request: requests.AddPerson, call: Call) -> object:
         editing.check_unique(roster, person)
         if request.details.group is UNSET and roster.rules.groups:
             raise VeingateError(f"Give --group GROUP. {editing.group_choices(roster.rules)}")
-        return Change([_added(person, call)], [replace(person, awaiting_enrolment=request.invite)])
+        added = call.event("person-added", person.uuid, group=person.group)
+        return Change([added], [replace(person, awaiting_enrolment=request.invite)])
 
     return describe(call.site.registry.change(build).people[0], call)
 
@@ -183,39 +180,3 @@ def forget_person(request: requests.ForgetPerson, call: Call) -> object:
     call.site.registry.change(build)
     call.site.registry.settle()
     return {"forgotten": request.id}
-
-
-@handles(Role.ADMIN)
-def import_people(request: ImportPeople, call: Call) -> object:
-    summary: dict[str, object] = {"dry_run": request.dry_run}
-
-    def build(roster: Roster) -> Change:
-        now = call.site.clock.time()
-        plan = editing.plan_import(roster, request.rows, request.group, request.date_order, now)
-        active = [person for person in plan.missing if not person.suspended]
-        suspended = [replace(p, suspended=True) for p in active if request.suspend_missing]
-        added = [replace(person, awaiting_enrolment=request.invite) for person in plan.added]
-        removed = {fold(former) for former in roster.former.values() if former}
-        summary.update(
-            added=[person.id for person in added],
-            updated=[person.id for person in plan.updated],
-            suspended=[person.id for person in suspended],
-            changes={
-                p.id: editing.before_and_after(roster.people[p.uuid], p) for p in plan.updated
-            },
-            without_hours=sum(roster.rules.hours_of(person.group) == ALWAYS for person in added),
-            removed_before=[person.id for person in added if fold(person.id) in removed],
-            unchanged=len(plan.unchanged),
-            still_suspended=[p.id for p in plan.updated + plan.unchanged if p.suspended],
-        )
-        events = [
-            *(_added(person, call) for person in added),
-            *(_edited(roster.people[person.uuid], person, call) for person in plan.updated),
-            *(call.event("person-suspended", person.uuid) for person in suspended),
-        ]
-        counts = {"added": len(added), "updated": len(plan.updated), "suspended": len(suspended)}
-        events += [call.event("imported", None, **counts)] if events else []
-        return Change(events, added + plan.updated + suspended)
-
-    build(call.roster) if request.dry_run else call.site.registry.change(build)
-    return summary

@@ -1,0 +1,45 @@
+"""Telling which staff list a file is, so that one list never suspends the people of another."""
+
+import itertools
+import re
+import shlex
+from collections import Counter
+
+from veingate.access.details import ImportOptions
+from veingate.access.names import fold, tidy
+from veingate.access.people import Person
+from veingate.access.roster import Roster
+from veingate.errors import VeingateError
+
+MAX_NAME_LENGTH = 64
+
+
+def list_name(roster: Roster, known: list[Person], rows: int, options: ImportOptions) -> str:
+    """The list that a file of `rows` people continues, or else the name of a new one.
+
+    `known` are those of its people who are on the door already.
+    """
+    if options.list_name is not None:
+        return fold(tidy(options.list_name, "list's name", MAX_NAME_LENGTH))
+    stem = _without_numbers(options.file_name) or "staff"
+    sizes = Counter(name for person in roster.people.values() for name in person.lists)
+    shared = Counter(name for person in known for name in person.lists)
+    for name, count in shared.most_common():
+        half = min(rows, sizes[name]) / 2
+        if count > half or (count == half and _without_numbers(name) == stem):
+            return name
+    numbered = (f"{stem} {number}" for number in itertools.count(2))
+    new = next(name for name in itertools.chain([stem], numbered) if name not in sizes)
+    candidates = [name for name in sizes if name in shared or _without_numbers(name) == stem]
+    if candidates and options.suspend_missing:
+        ways = " or ".join(f"--list {shlex.quote(name)}" for name in candidates)
+        raise VeingateError(
+            "Nothing was imported. The file shares few people with any earlier list, so who is "
+            f"missing? Give {ways}, or --list {shlex.quote(new)} if it is a new list."
+        )
+    return new
+
+
+def _without_numbers(name: str) -> str:
+    """The same for "Staff 2027-01-04" and "staff (2)"."""
+    return " ".join(re.findall(r"[^\W\d_]+", fold(name)))[: MAX_NAME_LENGTH - 8].strip()

@@ -1,0 +1,42 @@
+"""What an admin says about a staff list, now or at an earlier import."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import Literal
+
+from veingate.access.layout import Layout, closest
+from veingate.errors import VeingateError
+
+IGNORE = "ignore"
+MOST_QUESTIONS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """Headings and cells are folded."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    hidden_rows: Literal["skip", "include"] | None = None
+    midnight: Literal["exact", "whole-day"] | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # a heading's field, or IGNORE
+    groups: dict[str, str] = field(default_factory=dict)
+    statuses: dict[str, bool] = field(default_factory=dict)  # by "cell" or "heading:cell"
+    blanks: tuple[str, ...] = ()
+    remembered: list[Layout] = field(default_factory=list)
+    door_groups: list[str] = field(default_factory=list)
+
+    def recall(self, headings: list[str]) -> Layout:
+        return closest(self.remembered, headings) or Layout()
+
+
+def option(name: str, value: str) -> str:
+    """An option as it would be typed into a shell."""
+    return f"--{name} {shlex.quote(value)}"
+
+
+def stop_to_ask(questions: list[str]) -> None:
+    if len(questions) > MOST_QUESTIONS:
+        questions = [*questions[:MOST_QUESTIONS], f"and {len(questions) - MOST_QUESTIONS:,} more"]
+    if questions:
+        raise VeingateError("\n".join(["Nothing was imported.", *questions]))

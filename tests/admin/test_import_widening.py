@@ -1,0 +1,109 @@
+"""An import gives nobody more than they had, or what was somebody else's, unless it is asked to."""
+
+import json
+
+import pytest
+
+
+@pytest.fixture
+def site(door):
+    hours = {"days": "mon-fri 08:00-18:00", "core": "mon-fri 10:00-16:00", "nights": "daily 22-6"}
+    for name, text in hours.items():
+        door.run("schedule", "set", name, text)
+        door.run("group", "set", name, "--schedule", name)
+    return door
+
+
+def run_import(door, content, *words, name="staff.csv", status=0):
+    (path := door.folder.with_name(name)).write_text(content)
+    said = door.run("person", "import", path, "--json", *words, status=status)
+    return said if status else json.loads(said)
+
+
+def shown(door, person, *fields):
+    found = door.json("person", "show", person)
+    return tuple(found[name] for name in fields)
+
+
+def test_what_would_widen_is_held_back_and_what_narrows_is_done(site):
+    header = "id,name,group,valid from,valid until,card,duress card\n"
+    before = "days,2030-01-01 09:00,2030-06-30 12:00"
+    run_import(site, header + "".join(f"{n},P,{before},{n},1{n}\n" for n in range(1, 6)))
+    after = (
+        f"{header}1,P,nights,,,9,\n"
+        "2,P,always,2030-01-01,2030-06-30,2,12\n"
+        "3,P,core,2030-02-01,2030-05-31,,13\n"
+        "4,P,,2031-01-01,2031-06-30,4,14\n"
+    )
+    result = run_import(site, after, "--yes", "--suspend-missing")
+    fields = ("group", "valid_from", "valid_until", "card", "duress_card")
+    assert list(result["withheld"]) == ["1", "2", "4"]
+    assert list(result["withheld"]["1"]) == ["group", "card", "duress_card", *fields[1:3]]
+    assert shown(site, "1", *fields) == (*before.split(","), 1, 11)
+    assert shown(site, "2", *fields) == (*before.split(","), 2, 12)
+    assert shown(site, "3", *fields) == ("core", "2030-02-01", "2030-05-31", None, 13)
+    assert shown(site, "4", *fields) == ("days", "2031-01-01", "2030-06-30 12:00", 4, 14)
+    assert shown(site, "5", "suspended") == (True,)
+    assert "give --widen" in site.run("person", "import", site.folder.with_name("staff.csv"))
+
+    assert run_import(site, after, "--widen")["withheld"] == {}
+    assert shown(site, "1", *fields) == ("nights", None, None, 9, None)
+    assert shown(site, "4", *fields) == ("days", "2031-01-01", "2031-06-30", 4, 14)
+
+
+def test_the_group_option_never_gives_existing_people_other_hours(site):
+    site.add("cleaner", None, "--group", "nights")
+    site.add("boss", None, "--group", "always")
+    content = "id,name\ncleaner,Cleaner Testperson\nboss,Boss Testperson\nnew,New\n"
+    assert "no group: new. Give --group" in run_import(site, content, "--yes", status=1)
+    assert run_import(site, content, "--group", "days", "--widen")["kept_group"] == ["cleaner"]
+    groups = {one["id"]: one["group"] for one in site.json("person", "list")}
+    assert groups == {"cleaner": "nights", "boss": "days", "new": "days"}
+
+
+def test_a_reused_id_inherits_neither_fingers_nor_history(door):
+    run_import(door, "id,name\nE1,Søren Núñez\nE2,张伟\n")
+    door.enrol("E1", 1)
+    assert run_import(door, 'id,name\nE\u200d1,"NUNEZ, Soren"\n')["updated"] == ["E1"]
+    assert "--renamed E2" in run_import(door, "id,name\nE2,章伟\n", status=1)
+    run_import(door, "id,name\nE1,Soren Berg\n", "--renamed", "e1")
+    assert door.present(1)["name"] == "Soren Berg"
+
+    newcomer = "id,name\nE1,Bo Li\n"
+    assert "--replace E1" in run_import(door, newcomer, "--yes", "--widen", status=1)
+    assert "Erase 1 person: E1?" in run_import(door, newcomer, "--replace", "E1", status=1)
+    assert run_import(door, newcomer, "--replace", "E1", "--yes")["replaced"] == ["E1"]
+    assert door.present(1)["reason"] == "stranger"
+    assert shown(door, "E1", "name", "fingers", "last_seen") == ("Bo Li", [], None)
+    assert [event["kind"] for event in door.events("--person", "E1")] == ["person-added"]
+    assert door.events("--kind", "granted")[0]["person"] == "E1 (former)"
+    assert run_import(door, newcomer, "--replace", "E1", "--yes")["unchanged"] == 1
+
+
+def test_a_leaver_who_was_erased_is_not_added_again(door):
+    content = "id,name,Status\n1,Al,Left\n2,Bo,Active\n"
+    assert run_import(door, content, "--column", "Status=status")["added_suspended"] == ["1"]
+    door.run("person", "remove", "1", "--yes")
+    assert run_import(door, content)["added"] == []
+
+
+def test_only_people_from_the_same_list_count_as_missing(door):
+    def people(ids):
+        return "id,name\n" + "".join(f"{one},Person {one}\n" for one in ids)
+
+    def suspended(ids, name, *words):
+        words = ("--suspend-missing", "--yes", *words)
+        return run_import(door, people(ids), *words, name=name)["suspended"]
+
+    door.add("owner")
+    assert suspended("abcdef", "staff 2027-01-04.csv") == []
+    assert suspended("uvwx", "contractors.csv") == []
+    assert suspended("abcde", "export (3).csv") == ["f"]
+    assert suspended("uvw", "export (4).csv") == ["x"]
+    said = run_import(door, people("apqr"), "--suspend-missing", name="tenants.csv", status=1)
+    assert "--list staff, or --list tenants" in said
+    assert suspended("apqr", "tenants.csv", "--list", "tenants") == []
+    assert "--list staff" in run_import(door, people("mn"), "--suspend-missing", status=1)
+    assert sorted(suspended("ab", "any.csv", "--list", "Staff")) == ["c", "d", "e"]
+    assert "owner" in run_import(door, people("ab"), "--suspend-missing")["spared"]
+    assert shown(door, "owner", "suspended") == (False,)
