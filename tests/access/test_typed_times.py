@@ -164,6 +164,8 @@ def test_a_time_of_day_is_never_dropped_from_a_date():
 def test_a_given_order_is_held_to():
     assert parse_date("01/02/2027", "dmy") == date(2027, 2, 1)
     assert parse_date("01/02/27", "mdy") == date(2027, 1, 2)
+    assert parse_limit("46419.7395833333", "excel", None) == (date(2027, 2, 1), time(17, 45))
+    assert parse_limit("46419", "excel", None) == (date(2027, 2, 1), None)
     assert parse_date("25-Mar-27", "dmy") == date(2027, 3, 25)
     assert parse_date("2027-01-02", "dmy") == date(2027, 1, 2)
     with pytest.raises(VeingateError):

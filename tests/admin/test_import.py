@@ -94,6 +94,8 @@ BAD = {
     "no group: 1. Give --group GROUP": "id,name,group\n1,A,\n",
     "Did you mean 'staff'": "id,name,group\n1,A,staf\n",
     "--dates dmy": "id,name,valid until\n1,A,01/02/2030\n2,B,25/12/2030\n",
+    "--dates excel": "id,name,valid until\n1,A,46419\n",
+    "row 3: The ID is blank": "id,name,card\n1,A,5\n,,-\n",
     "on row 2 too": "id,name\na,A\nA,B\n",
     "more cells than the header": "id,name\n1,Silva, Ana\n",
     "quotation mark": 'id,name\n1,"Ana\n2,Ben\n',

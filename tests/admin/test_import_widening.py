@@ -80,6 +80,21 @@ def test_a_reused_id_inherits_neither_fingers_nor_history(door):
     assert run_import(door, newcomer, "--replace", "E1", "--yes")["unchanged"] == 1
 
 
+def test_the_id_of_someone_removed_brings_none_of_their_history(door):
+    for person in ("a", "b", "c"):
+        door.add(person)
+        door.run("person", "remove", person, "--yes")
+    assert run_import(door, "id,name\na,New\n")["removed_before"] == ["a"]
+    door.add("b")
+    door.add("d")
+    door.run("person", "edit", "d", "--id", "c")
+    for person in ("a", "b", "c"):
+        assert "person-removed" not in [event["kind"] for event in door.events("--person", person)]
+    door.run("person", "forget", "a", "--yes")
+    removed = [event["person"] for event in door.events("--kind", "person-removed")]
+    assert removed == [None, "b (former)", "c (former)"]
+
+
 def test_a_leaver_who_was_erased_is_not_added_again(door):
     content = "id,name,Status\n1,Al,Left\n2,Bo,Active\n"
     assert run_import(door, content, "--column", "Status=status")["added_suspended"] == ["1"]
@@ -104,6 +119,10 @@ def test_only_people_from_the_same_list_count_as_missing(door):
     assert "--list staff, or --list tenants" in said
     assert suspended("apqr", "tenants.csv", "--list", "tenants") == []
     assert "--list staff" in run_import(door, people("mn"), "--suspend-missing", status=1)
+    said = run_import(door, people("b"), "--suspend-missing", name="cleaners.csv", status=1)
+    assert "--list cleaners" in said
+    assert suspended("b", "cleaners.csv", "--list", "cleaners") == []
+    assert suspended("bc", "cleaners.csv") == []
     assert sorted(suspended("ab", "any.csv", "--list", "Staff")) == ["c", "d", "e"]
     assert "owner" in run_import(door, people("ab"), "--suspend-missing")["spared"]
     assert shown(door, "owner", "suspended") == (False,)

@@ -11,11 +11,13 @@ from veingate.access.months import in_english
 from veingate.access.schedule import minute_of_day, weekday
 from veingate.errors import VeingateError
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "excel"]  # the last is for day numbers
 UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 YEARS = range(1900, 10_000)
 MAX_LENGTH = 60
+DAY_NUMBER = "is a spreadsheet's day number"
+EXCEL_DAY_ZERO = datetime(1899, 12, 30)
 _DURATION = re.compile(
     r"(\d{1,9}(?:\.\d+)?) ?"
     r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)"
@@ -69,7 +71,11 @@ def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
     if len(text) > MAX_LENGTH:
         raise VeingateError(f"{text[:MAX_LENGTH]!r}... is too long to be a date.")
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
-        raise VeingateError(f"{text!r} is a spreadsheet's day number. Format it as YYYY-MM-DD.")
+        if order != "excel":
+            raise VeingateError(f"{text!r} {DAY_NUMBER}. Format it as YYYY-MM-DD.")
+        seconds = round(float(text) * UNIT_SECONDS["d"])
+        return EXCEL_DAY_ZERO + timedelta(seconds=seconds), not float(text).is_integer()
+    order = None if order == "excel" else order
     if re.fullmatch(r"\d{6}", text):
         raise VeingateError(f"Which part of {text!r} is the year? Write it as YYYY-MM-DD.")
     if re.search(r"(?i)\s\d\d?:\d\d ?-\d\d?(:\d\d)?$", text):  # it would pass for a UTC offset

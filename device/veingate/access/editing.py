@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from veingate.access.dates import DateOrder, parse_limit
 from veingate.access.details import Details
 from veingate.access.lookalikes import ByAppearance
-from veingate.access.names import some
+from veingate.access.names import appearance, some
 from veingate.access.people import (
     Person,
     check_cards,
@@ -94,6 +94,18 @@ def for_the_log(changes: dict[str, tuple[object, object]]) -> dict[str, object]:
     """The new values, except those that identify a person."""
     private = ("id", "name", "card", "duress_card")
     return {name: "changed" if name in private else new for name, (_, new) in changes.items()}
+
+
+def as_former(person_id: str) -> str:
+    """What the log calls somebody whose ID has gone to another."""
+    return f"{person_id} (former)"
+
+
+def earlier_holders(roster: Roster, people: list[Person]) -> dict[str, str | None]:
+    """New labels for removed people whose IDs these take, so that their histories stay apart."""
+    taken = {appearance(person.id) for person in people} if roster.former else set()
+    removed = roster.former.items()
+    return {uuid: as_former(old) for uuid, old in removed if old and appearance(old) in taken}
 
 
 def check_unique(roster: Roster, person: Person) -> None:

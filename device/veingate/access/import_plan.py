@@ -10,12 +10,12 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from veingate.access.dates import AmbiguousDate
+from veingate.access.dates import DAY_NUMBER, AmbiguousDate
 from veingate.access.details import Details, ImportOptions, StaffRow
 from veingate.access.editing import Editor, blank_person, group_choices
 from veingate.access.lookalikes import ByAppearance
 from veingate.access.names import appearance, searchable, some, spelled_out
-from veingate.access.people import Person
+from veingate.access.people import Person, tidy_name
 from veingate.access.roster import Change, Roster
 from veingate.access.staff_lists import list_name
 from veingate.errors import VeingateError
@@ -102,7 +102,7 @@ class _Planner:
                 self._plan.replaced.append(existing)
                 existing = None
             elif key not in self._renamed and not self._options.all_renamed:
-                raise VeingateError(_reused(existing, details.name))
+                raise VeingateError(_reused(existing, tidy_name(details.name)))
         if existing:
             self._update(existing, details, row.suspended)
         elif not (row.suspended and key in self._removed and key not in self._replace):
@@ -217,6 +217,8 @@ class _Planner:
             lines.append(f"and {len(problems) - MOST_PROBLEMS:,} more")
         if any(AmbiguousDate.ADVICE in problem for _, problem in problems):
             lines.append("If the file's dates have one order, give --dates dmy or --dates mdy.")
+        if any(DAY_NUMBER in problem for _, problem in problems):
+            lines.append("To read day numbers as Excel counts them, give --dates excel.")
         if sum("--renamed" in problem for _, problem in problems) > 1:
             lines.append("If every one of those is the same person, give --all-renamed.")
         if self._without_group:
@@ -241,7 +243,7 @@ def _same_name(one: str, other: str) -> bool:
 def _reused(holder: Person, name: str) -> str:
     typed = shlex.quote(appearance(holder.id) if not holder.id.isascii() else holder.id)
     return (
-        f"The ID {holder.id!r} is {holder.name}'s, and the file calls them {name[:200].strip()}. "
+        f"The ID {holder.id!r} is {holder.name}'s, and the file calls them {name}. "
         f"Give --renamed {typed} if it is the same person, or --replace {typed} to erase "
         f"{holder.name} and add somebody new."
     )

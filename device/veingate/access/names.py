@@ -20,7 +20,8 @@ _INVISIBLE = re.compile(
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split())).strip(INVISIBLE_PADDING)
+    text = " ".join(text.split())
+    return text if text.isascii() else unicodedata.normalize("NFC", text).strip(INVISIBLE_PADDING)
 
 
 def tidy(text: str, what: str, limit: int) -> str:

@@ -22,15 +22,25 @@ def list_name(roster: Roster, known: list[Person], rows: int, options: ImportOpt
     if options.list_name is not None:
         return fold(tidy(options.list_name, "list's name", MAX_NAME_LENGTH))
     stem = _without_numbers(options.file_name) or "staff"
-    sizes = Counter(name for person in roster.people.values() for name in person.lists)
+    names = sorted({name for person in roster.people.values() for name in person.lists})
     shared = Counter(name for person in known for name in person.lists)
-    for name, count in shared.most_common():
-        half = min(rows, sizes[name]) / 2
-        if count > half or (count == half and _without_numbers(name) == stem):
+    in_file = {person.uuid for person in known}
+    current = (p for p in roster.people.values() if not p.suspended or p.uuid in in_file)
+    sizes = Counter(name for person in current for name in person.lists)
+
+    def fit(name: str) -> tuple[bool, float]:
+        return _without_numbers(name) == stem, shared[name] / (rows + sizes[name] - shared[name])
+
+    for name in sorted(shared, key=fit, reverse=True):
+        count, half = shared[name], min(rows, sizes[name]) / 2
+        if _without_numbers(name) == stem and count >= half:
+            return name
+        # A small part of a list, under another name, may well be a list of its own.
+        if count > half and count >= sizes[name] / 3:
             return name
     numbered = (f"{stem} {number}" for number in itertools.count(2))
-    new = next(name for name in itertools.chain([stem], numbered) if name not in sizes)
-    candidates = [name for name in sizes if name in shared or _without_numbers(name) == stem]
+    new = next(name for name in itertools.chain([stem], numbered) if name not in names)
+    candidates = [name for name in names if name in shared or _without_numbers(name) == stem]
     if candidates and options.suspend_missing:
         ways = " or ".join(f"--list {shlex.quote(name)}" for name in candidates)
         raise VeingateError(

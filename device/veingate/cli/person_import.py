@@ -46,7 +46,10 @@ MOST_LISTED = 20
 @click.option("--list", "list_name", metavar="NAME", help="Which staff list the file is.")
 @click.option("--invite", is_flag=True, help="Let an enroller enrol those who are added.")
 @click.option(
-    "--dates", "date_order", type=click.Choice(["dmy", "mdy"]), help="The order in 01/02/2027."
+    "--dates",
+    "date_order",
+    type=click.Choice(["dmy", "mdy", "excel"]),
+    help="The order in 01/02/2027, or day numbers such as 46419.",
 )
 @click.option("--midnight", type=click.Choice(["exact", "whole-day"]), help="An end at 00:00.")
 @click.option("--hidden-rows", type=click.Choice(["skip", "include"]), help="In a workbook.")

@@ -32,7 +32,7 @@ class Choices:
 
 def option(name: str, value: str) -> str:
     """An option as it would be typed into a shell."""
-    return f"--{name} {shlex.quote(value)}"
+    return f"--{name} {shlex.quote(' '.join(value.split()))}"
 
 
 def stop_to_ask(questions: list[str]) -> None:

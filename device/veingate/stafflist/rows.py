@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,53 +104,54 @@ class _RowReader:
         self.meanings = meanings
         self.dates: dict[str, set[str]] = {limit: set() for limit in LIMITS}  # all that it has read
         self._table = table
-        self._used = [(c.field, c) for c in columns if c.field and c.field != IGNORE]
+        self._columns: dict[str, list[Column]] = {}  # by field
+        for column in columns:
+            if column.field and column.field != IGNORE:
+                self._columns.setdefault(column.field, []).append(column)
 
     def read(self, number: int, row: list[str]) -> StaffRow:
-        problems: list[str] = []
+        problems = []
         if any(map(str.strip, row[len(self._table.columns) :])):
             problems.append(
                 "It has more cells than the header. Give every column a heading, and put quotes "
                 "round a name with a comma."
             )
-        values: dict[str, str] = {}
-        dates: dict[str, list[str]] = {limit: [] for limit in LIMITS}
-        suspended = False
-        for field, column in self._used:
-            is_cut_short = column.place >= len(row)
-            text = "" if is_cut_short else _undressed(row[column.place])
-            if problem := self._damage(text, field):
-                problems.append(problem)
-            elif field == "status":
-                suspended |= self.meanings.suspends(column, text)
-            elif field == "group":
-                values[field] = self.meanings.group(text)
-            elif field in NAMING:
-                values[field] = text
-            elif is_cut_short:
-                continue  # a row that stops short must not clear a limit
-            elif field in LIMITS:
-                dates[field].append(self.meanings.date_or_card(column.label, text))
-            elif field.endswith("_time"):
-                values[field] = text
-            else:
-                values[field] = self.meanings.date_or_card(column.label, text)
-        for limit in LIMITS:
-            if time := values.pop(f"{limit}_time", ""):
-                if not any(dates[limit]):
-                    problems.append(f"The time {time[:20]!r} has no date.")
-                dates[limit] = [
-                    d and f"{midnight.without_midnight(d)} {time}" for d in dates[limit]
-                ]
-            self.dates[limit].update(dates[limit])
+        # A row that stops short has no cells for its last fields, and so clears none of them.
+        cells: dict[str, list[str]] = {}
+        for field, columns in self._columns.items():
+            cells[field] = [_undressed(row[c.place]) for c in columns if c.place < len(row)]
+            problems += [found for text in cells[field] if (found := self._damage(text, field))]
+        values = {field: "".join(cells[field]) for field in NAMING if field in cells}
         _join_names(values)
-        if (
-            values["name"].isdecimal()
-            and values.get("id", "").replace(" ", "").rstrip(":").isalpha()
-        ):
+        if values["name"].isdecimal() and values["id"].replace(" ", "").rstrip(":").isalpha():
             problems.append("It looks like a total, and not a person. Delete it.")
-        starts, ends = map(tuple, dates.values())
-        return StaffRow(number, Details(**values), problems, starts, ends, suspended)
+        if problems or not values["id"] or not values["name"].strip():
+            return StaffRow(number, Details(**values), problems)  # no use asking about its cells
+
+        if cells.get("group"):
+            values["group"] = self.meanings.group(cells["group"][0])
+        for field in ("card", "duress_card"):
+            if cells.get(field):
+                (values[field],) = self._dates_or_cards(field, cells)
+        starts, ends = (self._limits(limit, cells, problems) for limit in LIMITS)
+        statuses = zip_longest(self._columns.get("status", ()), cells.get("status", ()))
+        suspensions = [self.meanings.suspends(column, text or "") for column, text in statuses]
+        return StaffRow(number, Details(**values), problems, starts, ends, any(suspensions))
+
+    def _dates_or_cards(self, field: str, cells: dict[str, list[str]]) -> list[str]:
+        pairs = zip(self._columns[field], cells[field], strict=False)
+        return [self.meanings.date_or_card(column.label, text) for column, text in pairs]
+
+    def _limits(
+        self, limit: str, cells: dict[str, list[str]], problems: list[str]
+    ) -> tuple[str, ...]:
+        dates = self._dates_or_cards(limit, cells) if limit in cells else []
+        if time := "".join(cells.get(f"{limit}_time", ())):
+            if not any(dates):
+                problems.append(f"The time {time[:20]!r} has no date.")
+            dates = [f"{midnight.without_midnight(day)} {time}" for day in dates if day]
+        self.dates[limit].update(dates)
+        return tuple(dates)
 
     def _damage(self, text: str, field: str) -> str | None:
         if _SPOILED.fullmatch(text):

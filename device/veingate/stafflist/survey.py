@@ -32,6 +32,7 @@ _DATE_AS_NUMBER = re.compile(
 _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+|https?://\S+")
 _PHONE = re.compile(r"\+[\d ()./-]{7,}|(?=(?:\D*\d){7})\(?\d+[ ().-][\d ()./-]+|0\d{8,}")
 _STATUS_WORDS = words.ACTIVE | words.ENDED | words.OTHER_STATUSES
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -94,7 +95,7 @@ class Survey:
             return _STATUS
         if text[0] == "+" or _ADDRESS.fullmatch(text):
             return None
-        if _DATE.search(text):
+        if _DIGIT.search(text) and _DATE.search(text):
             return self._dates()
         if not words.ENDED.isdisjoint(_WORD.findall(text)):
             return _STATUS
@@ -120,7 +121,7 @@ class Survey:
             return _STATUS
         if self._repeats >= self._filled / 4:
             return _CATEGORY
-        are_labels = all(len(c.split()) <= 3 and not re.search(r"\d", c) for c in self._cells)
+        are_labels = all(len(c.split()) <= 3 and not _DIGIT.search(c) for c in self._cells)
         return _CATEGORY if are_labels and len(self._cells) <= FEW else None
 
     def _dates(self) -> Likeness:

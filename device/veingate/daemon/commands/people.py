@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from veingate.access import editing
 from veingate.access.events import Event, Kind
 from veingate.access.lookalikes import ByAppearance, find
-from veingate.access.names import searchable
+from veingate.access.names import fold, searchable
 from veingate.access.people import Person, last_active
 from veingate.access.roster import Change, Revocation, Roster
 from veingate.control import requests
@@ -86,7 +86,8 @@ def add_person(request: requests.AddPerson, call: Call) -> object:
         if request.details.group is UNSET and roster.rules.groups:
             raise VeingateError(f"Give --group GROUP. {editing.group_choices(roster.rules)}")
         added = call.event("person-added", person.uuid, group=person.group)
-        return Change([added], [replace(person, awaiting_enrolment=request.invite)])
+        people = [replace(person, awaiting_enrolment=request.invite)]
+        return Change([added], people, editing.earlier_holders(roster, people))
 
     return describe(call.site.registry.change(build).people[0], call)
 
@@ -97,7 +98,9 @@ def edit_person(request: requests.EditPerson, call: Call) -> object:
         before = find(roster, request.id)
         after = _editor(roster, call).apply(before, request.details)
         editing.check_unique(roster, after)
-        return Change([_edited(before, after, call)] if after != before else [], [after])
+        events = [_edited(before, after, call)] if after != before else []
+        former = editing.earlier_holders(roster, [after] if after.id != before.id else [])
+        return Change(events, [after], former)
 
     return describe(call.site.registry.change(build).people[0], call)
 
@@ -170,8 +173,10 @@ def remove_finger(request: requests.RemoveFinger, call: Call) -> object:
 @handles(Role.ADMIN)
 def forget_person(request: requests.ForgetPerson, call: Call) -> object:
     def build(roster: Roster) -> Change:
-        uuids = [uuid for uuid in roster.ever_called(request.id) if uuid in roster.former]
+        labels = {fold(request.id), fold(editing.as_former(request.id))}
+        uuids = [uuid for uuid, old in roster.former.items() if old and fold(old) in labels]
         if not uuids:
+            find(roster, request.id)  # which raises for an ID that is not known at all
             raise VeingateError(f"Remove {request.id!r} first, with `veingate person remove`.")
         return Change(
             [call.event("person-forgotten", u) for u in uuids], former=dict.fromkeys(uuids)

@@ -111,6 +111,6 @@ class _Outcome:
         if events:
             counts = {"added": plan.added, "updated": self._updated, "suspended": suspended}
             events.append(call.event("imported", None, **{k: len(v) for k, v in counts.items()}))
-        # Under the ID alone, the log would show the old holder's visits as the new one's.
-        former = {person.uuid: f"{person.id} (former)" for person in plan.replaced}
-        return Change(events, plan.added + self._touched + self._missing, {**former})
+        former = editing.earlier_holders(self._roster, plan.added)
+        former |= {person.uuid: editing.as_former(person.id) for person in plan.replaced}
+        return Change(events, plan.added + self._touched + self._missing, former)
