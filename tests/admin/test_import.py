@@ -106,6 +106,7 @@ BAD = {
     "row 3: Card 5": "id,name,card\n1,A,5\n2,B,5\n",
     "--encoding": "id,name\n1,Иван Петров\n".encode("cp1251"),
     "no header row": "1,Ana\n2,Ben\n",
+    "headings seem to be 'Nr', 'Wer'": "Staff\nNr;Wer\n1;Ana\n",
     "looks like a total": "id;name\n1;Ana\nTotal;1\n",
     "lists nobody": "id,name\n",
     "--sheet": workbook(ROWS, ROWS),

@@ -76,6 +76,8 @@ def book_of(*rows):
         ("F8", "43861|44000", "valid-until"),
         ("", "Jan 31, 2020|", "valid-until"),
         ("Notes", "likes tea|here until 31/01/20 only", "valid-until"),
+        ("Remarks", "|contract ends in March 2020", "valid-until"),
+        ("Note", "No longer works here|", "status"),
         ("End time", "17:00|", "valid-until-time"),
         ("Comments", "|Resigned last week", "status"),
         ("EmpStat", "A|T", "group"),
@@ -110,7 +112,8 @@ def test_harmless_columns_stop_nothing(unchanging_door):
         "ZIP": ["43215", "43215"],
         "Job title": ["Engineer", "Engineer"],
         "Manager": ["April Jones", "April Jones"],
-        "Locker": ["A12", "B7"],
+        "Contact": ["2025550143", "2025550199"],
+        "Cupboard": ["A12", "B7"],
         "Notes": ["", "Likes tea"],
         "Spare": ["", ""],
     }

@@ -4,16 +4,16 @@ import re
 
 from veingate.access.names import searchable
 
-_WHO = ("employee", "staff", "person", "personnel", "user", "member", "emp")
+_WHO = ("employee", "staff", "person", "personnel", "user", "member", "emp", "worker")
 # Each field's headings, without case, accents, spaces or punctuation.
 HEADINGS = {
     "id": [
         "id",
         *(who + what for who in _WHO for what in ("id", "number", "no")),
-        *("personalnummer", "personalnr", "matricule", "matricola", "personeelsnummer"),
+        *("personalnummer", "personalnr", "persnr", "matricule", "matricola", "personeelsnummer"),
     ],
     "name": [
-        *("name", "fullname", "displayname", "nom", "nombre", "nome", "naam"),
+        *("name", "fullname", "displayname", "legalname", "nom", "nombre", "nome", "naam"),
         *(f"{who}name" for who in _WHO if who != "user"),
     ],
     "first_name": ["firstname", "givenname", "forename", "vorname", "prenom", "voornaam"],

@@ -20,7 +20,8 @@ _DATE = re.compile(
         | \d+\ ?[年년]\ ?\d\d?\ ?[月월]\ ?\d*
     )(?![-./]?\d)
     | ^{_MONTH}[-.,\ ]+\d
-    | ^(?:{_DAY}[-/.]{_YEAR}|{_YEAR}[-/]{_DAY}|{_DAY}\ {_DAY}\ {_YEAR}|/date\(.*)$""",
+    | \b(?:{_MONTH}|q[1-4])[-.,\ ]+(?:{_DAY}[a-z,]*\ )?{_YEAR}\b
+    | ^(?:{_DAY}[-/.\ ]{_YEAR}|{_YEAR}[-/]{_DAY}|{_DAY}\ {_DAY}\ {_YEAR}|/date\(.*)$""",
     re.VERBOSE,
 )
 _TIME = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?|\d\d? ?[ap]m")
@@ -33,6 +34,7 @@ _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+|https?://\S+")
 _PHONE = re.compile(r"\+[\d ()./-]{7,}|(?=(?:\D*\d){7})\(?\d+[ ().-][\d ()./-]+|0\d{8,}")
 _STATUS_WORDS = words.ACTIVE | words.ENDED | words.OTHER_STATUSES
 _DIGIT = re.compile(r"\d")
+_IN_A_NOTE = re.compile(words.IN_A_NOTE)
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -97,7 +99,7 @@ class Survey:
             return None
         if _DIGIT.search(text) and _DATE.search(text):
             return self._dates()
-        if not words.ENDED.isdisjoint(_WORD.findall(text)):
+        if not words.ENDED.isdisjoint(_WORD.findall(text)) or _IN_A_NOTE.search(text):
             return _STATUS
         return None
 

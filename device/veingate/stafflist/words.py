@@ -26,6 +26,8 @@ OTHER_STATUSES = _phrases(
     """on_leave leave_of_absence furlough furloughed pending notice on_notice probation maternity
     sabbatical no_longer do_not_admit no_access beurlaubt elternzeit ruhend congé excedencia"""
 )
+# These count in the middle of a note too, as do the words of ENDED.
+IN_A_NOTE = r"no longer|on leave|not (be )?(admit|allow|active)|no access|last day|uit dienst"
 YES_OR_NO = _phrases(
     "yes no y n true false t f 0 1 -1 x ✓ ja nein j wahr falsch oui non vrai faux sí si sim não nee"
 )
@@ -48,7 +50,7 @@ STATUSES = (
 GROUPS = (
     r"group|grup|groep|team|departe?ment|departam|\bdept|division|\bunit\b|\brole|\brolle|shift"
     r"|schedule|\bhours|access|categor|kategor|abteilung|bereich|schicht|zutritt|\bservice\b|equip"
-    r"|\bturno|reparto|afdeling|avdel|\bdzial|\botdel"
+    r"|\bturno|cost cent|kostenstelle|\borg(ani|\b)|reparto|afdeling|avdel|\bdzial|\botdel"
 )
 HARMLESS = (
     r"mail|courriel|correo|phone|\btel|mobil|\bcell\b|\bfax|handy|portable|movil|\bext(ension)?\b"
@@ -56,5 +58,6 @@ HARMLESS = (
     r"|post ?code|postal|\bzip|\bplz|(nick|user|middle|preferred|first|last|full|display) ?name"
     r"|^name$|surname|initials|login|title|salutation|anrede|pronoun|gender|\bsex|geschlecht"
     r"|position|\bjob\b|manager|supervisor|reports to|\bnotes?\b|comment|remark|bemerkung|notiz"
+    r"|contact|kontakt|next of kin|birthplace|place of birth|floor|colou?r|locker|parking"
     r"|salary|gehalt|\bdesk|\broom|\bsize|photo|language|nationality|^(no|nr|row|)$"
 )
