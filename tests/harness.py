@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -62,6 +63,12 @@ class Door:
         if self.process:
             self.process.send_signal(how)
             self.process.wait(PATIENCE)
+
+    def reboot(self, how=signal.SIGTERM, ready=True):
+        """The runtime directory is in memory, so it goes. With SIGKILL, this is a power cut."""
+        self.stop(how)
+        shutil.rmtree(self.home.runtime)
+        return self.start(ready)
 
     def restart(self, how=signal.SIGTERM, ready=True):
         self.stop(how)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -11,8 +11,11 @@ from veingate.errors import VeingateError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A private file, which takes the place of `path` once it is whole and on the disk."""
+def replacing(path: Path, choose_place: Callable[[], Path] | None = None) -> Iterator[IO[bytes]]:
+    """A private file, which takes the place of `path` once it is whole and on the disk.
+
+    `choose_place` is called at that moment, and may name another place on the same disk.
+    """
     if path.exists() and not path.is_file():
         raise VeingateError(f"{path} is not an ordinary file.")
     path = path.resolve()
@@ -25,7 +28,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(descriptor)
-        Path(draft).replace(path)
+        Path(draft).replace(choose_place() if choose_place else path)
     finally:
         Path(draft).unlink(missing_ok=True)
     with opened_folder(path.parent) as folder:

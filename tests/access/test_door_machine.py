@@ -75,7 +75,7 @@ class Walk(RuleBasedStateMachine):
     def conditions(self, scheduled, fault):
         self.scheduled = scheduled
         self.step(machine.Conditions(scheduled, fault))
-        assert ("fault" in self.door.alarms) == fault
+        assert ("fault" in self.door.alarms) == (fault or self.door.exit_stuck)
 
     @rule()
     def duress(self):
@@ -137,6 +137,18 @@ def test_leaving_with_the_button_held_down_is_not_forcing():
     door = play((0, pressed), (4, pressed), (9, replace(pressed, door_open=True)))
     assert not door.alarms
     assert not door.energised
+
+
+@pytest.mark.parametrize("stuck_at_start", [False, True])
+def test_a_stuck_exit_button_is_a_fault_and_excuses_no_opening(stuck_at_start):
+    pressed = Switches(exit_pressed=True)
+    door = machine.start(Switches(exit_pressed=stuck_at_start), 0, lockdown=False, tampered=False)
+    for now in range(40):
+        door = machine.step(door, pressed, now, SETTINGS)
+    assert door.alarms == {"fault"}
+    opened = machine.step(door, replace(pressed, door_open=True), 40, SETTINGS)
+    assert opened.alarms == {"fault", "forced-open"}
+    assert not machine.step(door, SHUT, 40, SETTINGS).alarms
 
 
 def test_held_open_counts_from_the_end_of_a_hold():

@@ -81,3 +81,13 @@ def test_an_enroller_enrols_only_the_invited_and_only_live(door):
     assert door.events("--kind", "enrolled")[0]["actor"] == ENROLLER
     again = requests.Enrol(id="ana", fingers=["left-index"], consent=True)
     assert "not awaiting" in refusal(door, ENROLLER, again)
+
+
+def test_a_viewers_log_does_not_show_who_has_a_duress_card(door):
+    door.add("ana")
+    door.run("person", "edit", "ana", "--duress-card", "911")
+    door.run("person", "edit", "ana", "--card", "100")
+    events = []
+    with acting_as(VIEWER):
+        door.ask(requests.ReadLog(kinds=["person-edited"]), events.extend)
+    assert [event["detail"] for event in events] == [{"card": "changed"}] * 2

@@ -2,7 +2,8 @@
 
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -30,7 +31,17 @@ def disk(door):
 
 
 def await_idle(door):
-    eventually(lambda: not door.home.database.with_name("veingate.db-wal").exists())
+    """Until the daemon has closed the database. A reader may leave an empty WAL behind."""
+    wal = door.home.database.with_name("veingate.db-wal")
+    maps = Path(f"/proc/{door.process.pid}/maps")
+
+    def is_idle():
+        with suppress(FileNotFoundError):
+            if wal.stat().st_size:
+                return False
+        return "veingate.db-shm" not in maps.read_text()
+
+    eventually(is_idle)
 
 
 def enters(door, seed):

@@ -66,7 +66,7 @@ def test_a_door_that_lost_its_data_takes_the_backups_lockdown_and_tamper(door, b
     door.stop()
     LOSSES[loss](door)
     door.start(ready=False)
-    assert ("had vanished" in attention(door)) == (loss == "vanished")
+    assert ("had vanished" in door.refused("status", "--check")) == (loss == "vanished")
     with pytest.raises(VeingateError, match="changed meanwhile"):  # which must not end the doubt
         door.ask(requests.Restore({}), upload=BackupFile(backup, lambda: "secret"))
 
@@ -129,7 +129,7 @@ def test_backup_and_doctor_name_a_finger_whose_samples_are_damaged(door, backup)
     flip_a_bit(door, "samples")
     process = door.spawn("backup", backup)
     _, warning = process.communicate()
-    assert process.returncode == 0
+    assert process.returncode == 1
     for said in (warning, doctor(door)):
         assert "ana (right-index)" in said
         assert "Enrol them again" in said
@@ -162,3 +162,94 @@ def test_an_unreadable_copy_of_unsaved_changes_is_reported_until_cleared(door):
     assert "may have been lost" in attention(door.restart())
     door.run("door", "clear")
     assert "may have been lost" not in attention(door)
+
+
+@pytest.mark.parametrize("loss", [*LOSSES, "key missing"])
+def test_a_lockdown_outlasts_the_loss_of_the_database_or_the_key(door, backup, loss):
+    door.run("backup", backup)
+    door.run("door", "lockdown")
+    door.stop()
+    LOSSES.get(loss, lambda door: door.home.key.unlink())(door)
+    assert door.reboot(ready=False).status()["mode"] == "lockdown"
+    for command in ("unlock", "hold"):
+        assert "lockdown" in door.refused("door", command)
+    door.run("key", "new")
+    assert "LOCKDOWN" in door.restart(ready=False).run("restore", backup, "--yes")
+    assert door.status()["mode"] == "lockdown"
+
+
+def test_with_nothing_to_tell_of_a_lockdown_the_door_assumes_one_until_an_admin_ends_it(door):
+    door.stop()
+    for path in [door.home.key, *door.home.state.glob("mark.*")]:
+        path.unlink()
+    assert "lockdown" in door.start(ready=False).refused("door", "unlock")
+    door.run("door", "normal")
+    door.reboot(ready=False).run("door", "unlock")
+
+
+def test_an_unclean_stop_leaves_doubt_until_it_is_cleared_and_a_clean_one_leaves_none(door):
+    door.reboot().run("status", "--check")
+    assert "unclean-stop" in door.reboot(signal.SIGKILL).refused("status", "--check")
+    assert door.events("--kind", "started")[-1]["detail"] == {"unclean_stop": True}
+    assert "may be lost" in attention(door.reboot())
+    door.run("door", "clear")
+    door.run("status", "--check")
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_when_the_key_goes_under_a_running_door_the_advice_is_to_back_up_first(
+    door, backup, replaced
+):
+    door.add("ana", 1)
+    door.home.key.unlink()
+    if replaced:
+        door.run("key", "new")
+    for said in (door.refused("status", "--check"), doctor(door)):
+        advice = " ".join(said.split())
+        assert advice.index("veingate backup") < advice.index("restart")
+    door.run("backup", backup)
+    door.run("key", "new")
+    door.restart(ready=False).run("restore", backup, "--yes")
+    assert door.present(1)["granted"]
+
+
+def test_no_routine_backup_replaces_a_good_one_after_the_database_vanishes(door, backup):
+    door.add("ana", 1)
+    for _ in range(2):
+        door.run("backup", backup)
+    copies = [backup, backup.with_name("backup.previous")]
+    good = [path.read_bytes() for path in copies]
+    door.stop()
+    door.home.database.unlink()
+    assert "no backup was made" in door.start().refused("backup", backup, "--yes")
+    door.add("ben")
+    for passphrase in ("secret", "another"):
+        env = door.env | {"VEINGATE_PASSPHRASE": passphrase}
+        assert "left as they are" in door.refused("backup", backup, "--yes", env=env)
+    assert [path.read_bytes() for path in copies] == good
+    door.run("restore", backup, "--yes")
+    door.run("backup", backup)
+
+
+def test_a_door_that_began_again_unawares_spares_even_the_previous_backup(door, make_door, backup):
+    door.run("backup", backup)
+    previous = backup.rename(backup.with_name("backup.previous"))
+    good = previous.read_bytes()
+    other = make_door().start()
+    assert "another door" in other.refused(
+        "backup", backup, env=other.env | {"VEINGATE_PASSPHRASE": "secret"}
+    )
+    assert previous.read_bytes() == good
+    assert not backup.exists()
+
+
+def test_a_backup_with_damaged_samples_goes_beside_the_good_ones(door, backup):
+    door.add("ana", 1)
+    door.run("backup", backup)
+    good = backup.read_bytes()
+    await_idle(door)
+    flip_a_bit(door, "samples")
+    for _ in range(2):
+        assert "ana (right-index)" in door.refused("backup", backup)
+    assert backup.read_bytes() == good
+    assert door.json("restore", backup.with_name("backup.incomplete"), "--dry-run")["people"] == 1

@@ -136,6 +136,22 @@ def test_alarms_outlast_an_outage_and_a_large_import(broker, mqtt_door, tmp_path
     assert not any(b"Testperson" in message.payload for message in watcher.messages)
 
 
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_an_alarm_from_an_outage_is_sent_after_a_reboot(broker, mqtt_door, how):
+    watcher, door = broker.watch(), mqtt_door().start()
+    broker.stop()
+    await_link(door, "mqtt", "Cannot reach")
+    door.switch("door_contact", closed=False)
+    door.switch("door_contact", closed=True)
+    (raised,) = logged(door, "alarm")
+    kept = door.home.state / "mqtt-alarms.json"
+    eventually(kept.exists)
+    door.reboot(how)
+    broker.start()
+    assert watcher.await_event("alarm", "forced-open")["time"] == raised["time"]
+    eventually(lambda: not kept.exists())
+
+
 def test_an_alarm_that_the_door_wakes_up_with_is_published(broker, mqtt_door):
     door = mqtt_door(password="wrong").start()
     door.switch("tamper", closed=False)

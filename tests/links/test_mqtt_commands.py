@@ -102,3 +102,25 @@ def test_a_flood_of_commands_does_not_flood_the_log(broker, door):
     await_refusal(door, "unknown")
     assert "too-many" in reasons(door, "command-refused")
     assert len(logged(door, "normal", "command-refused")) < 3 * MOST_COMMANDS
+
+
+def test_a_lock_that_cannot_end_a_scheduled_hold_is_refused(broker, door):
+    await_link(door.start(), "mqtt")
+    door.run("schedule", "set", "open", "daily all day")
+    door.run("rules", "set", "--hold-open", "open", "--yes")
+    broker.watch().command("LOCK")
+    await_refusal(door, "scheduled-hold")
+    assert not logged(door, "normal")
+
+
+@pytest.mark.parametrize("reason", ["lockdown", "out-of-service"])
+def test_a_door_without_its_key_is_not_unlocked_from_afar(broker, door, reason):
+    door.start()
+    if reason == "lockdown":
+        door.ask(requests.Lockdown())
+    door.home.key.unlink()
+    watcher = broker.watch()
+    await_link(door.reboot(ready=False), "mqtt")
+    watcher.command("UNLOCK")
+    assert watcher.await_event("access", "command-refused")["reason"] == reason
+    assert not door.outputs()["relay"]

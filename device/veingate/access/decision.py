@@ -25,7 +25,7 @@ REASONS = {
     "holiday": "it is a holiday, which their group's schedule does not cover",
     "outside-hours": "it is outside their group's hours",
     "not-enrolled": "they have no finger enrolled",
-    "one-finger": "this door needs two fingers, and they have only one enrolled",
+    "one-finger": "this door needs two fingers, and they must enrol another",
     "card-sent": "their card number went to the panel, which decides",
     "not-taken": "the panel did not take their card number in time",
     "no-card": "they have no card number that the panel could take",
@@ -44,7 +44,7 @@ def refusal(person: Person, rules: Rules, door: Door, moment: datetime | None) -
         return reason
     if not person.fingers:
         return "not-enrolled"
-    return "one-finger" if rules.two_fingers and len(person.fingers) < 2 else None
+    return "one-finger" if rules.two_fingers and not person.has_two_fingers else None
 
 
 def _time_refusal(person: Person, rules: Rules, moment: datetime | None) -> str | None:

@@ -24,6 +24,9 @@ Mode = Literal["normal", "hold", "lockdown"]
 NEVER = -math.inf
 # A contact lags the latch, and a closing door bounces: opening this soon after is not forcing.
 GRACE_SECONDS = 1.0
+# A button that is pressed for this long has stuck, and no longer excuses an opening.
+STUCK_SECONDS = 30.0
+CASE_OPEN = "The tamper switch is still open. Close the reader's case first."
 
 
 class DoorSettings(Section):
@@ -68,6 +71,8 @@ class Door(Value, kw_only=True):
     exit_until: float = NEVER
     excused_until: float = NEVER  # opening the door before this is not forcing it
     open_since: float = NEVER  # or since the last hold ended, if that is later
+    pressed_since: float = NEVER  # when the exit button was last pressed
+    exit_stuck: bool = False
     forced: bool = False
     held: bool = False
     sounding: Mapping[Alarm, float] = {}  # momentary alarms, and when each ends
@@ -88,7 +93,7 @@ class Door(Value, kw_only=True):
             "tamper": self.tampered,
             "forced-open": self.forced,
             "held-open": self.held,
-            "fault": self.fault,
+            "fault": self.fault or self.exit_stuck,
         }
         return frozenset(alarm for alarm, on in lasting.items() if on).union(self.sounding)
 
@@ -138,6 +143,7 @@ def start(switches: Switches, now: float, *, lockdown: bool, tampered: bool) -> 
         lockdown=lockdown,
         tampered=tampered or switches.tamper_open,
         open_since=now,
+        pressed_since=now,
     )
 
 
@@ -152,14 +158,16 @@ def _expire(door: Door, now: float, settings: DoorSettings) -> Door:
         return deadline if deadline > now else NEVER
 
     open_since = now if door.mode == "hold" else door.open_since
+    is_pressed = door.switches.exit_pressed
+    is_stuck = is_pressed and now - door.pressed_since >= STUCK_SECONDS
+    is_excused = door.energised or (is_pressed and not is_stuck)
     return replace(
         door,
         hold_until=running(door.hold_until),
         entry_until=running(door.entry_until),
         exit_until=running(door.exit_until),
-        excused_until=now + GRACE_SECONDS
-        if door.energised or door.switches.exit_pressed
-        else door.excused_until,
+        excused_until=now + GRACE_SECONDS if is_excused else door.excused_until,
+        exit_stuck=is_stuck,
         open_since=open_since,
         held=door.switches.door_open and now - open_since >= settings.held_open_seconds,
         sounding={alarm: end for alarm, end in door.sounding.items() if end > now},
@@ -170,7 +178,9 @@ def _switches(door: Door, switches: Switches, now: float, settings: DoorSettings
     before = door.switches
     door = replace(door, switches=switches, tampered=door.tampered or switches.tamper_open)
     if switches.exit_pressed and not before.exit_pressed:
-        door = replace(door, exit_until=now + settings.unlock_seconds)
+        door = replace(door, exit_until=now + settings.unlock_seconds, pressed_since=now)
+    if not switches.exit_pressed:
+        door = replace(door, exit_stuck=False)
     if switches.door_open and not before.door_open:
         return _opened(door, now, settings)
     if before.door_open and not switches.door_open:
@@ -213,7 +223,7 @@ def _sound(door: Door, sound: Sound, now: float, settings: DoorSettings) -> Door
 
 def _clear(door: Door, *_: object) -> Door:
     if door.switches.tamper_open:
-        raise VeingateError("The tamper switch is still open. Close the reader's case first.")
+        raise VeingateError(CASE_OPEN)
     return replace(door, tampered=False, forced=False, sounding={})
 
 

@@ -35,6 +35,7 @@ Kind = Literal[
     "enrolled",
     "enrolment-failed",
     "finger-removed",
+    "finger-restored",
     "finger-learned",
     # Upkeep
     "rules-changed",

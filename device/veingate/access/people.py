@@ -3,6 +3,8 @@
 from datetime import date, datetime, time
 from typing import Literal
 
+from msgspec.structs import replace
+
 from veingate.access.names import tidy, visible
 from veingate.errors import VeingateError
 from veingate.values import Value
@@ -51,6 +53,7 @@ class Person(Value, kw_only=True, omit_defaults=True):
     valid_from_time: time | None = None
     valid_until_time: time | None = None
     lists: tuple[str, ...] = ()  # the staff lists that have named them
+    renewed_at: float = 0.0  # when an admin last gave them back their access, or changed its hours
 
     @property
     def starts(self) -> datetime:
@@ -61,6 +64,11 @@ class Person(Value, kw_only=True, omit_defaults=True):
     def ends(self) -> datetime:
         """The first moment at which they no longer are."""
         return datetime.combine(self.valid_until or date.max, self.valid_until_time or time.max)
+
+    @property
+    def has_two_fingers(self) -> bool:
+        """A duress finger does not count, or they would raise the alarm each time they came."""
+        return sum(not finger.duress for finger in self.fingers) >= 2
 
     def validity(self) -> dict[str, str | None]:
         """Both limits as they would be typed."""
@@ -112,7 +120,20 @@ class Activity(Value, kw_only=True):
 def last_active(person: Person, activity: Activity | None) -> float:
     enrolments = (finger.consent_at for finger in person.fingers)
     first_day = (person.valid_from - date(1970, 1, 1)).days * 86_400 if person.valid_from else 0
-    return max(person.added_at, first_day, activity.last_seen if activity else 0.0, *enrolments)
+    last_seen = activity.last_seen if activity else 0.0
+    return max(person.added_at, person.renewed_at, first_day, last_seen, *enrolments)
+
+
+def renewed(before: Person | None, after: Person, now: float) -> Person:
+    """Someone whom an admin lets back in must not be erased for the time that they were away."""
+    is_renewed = before is not None and (
+        (before.suspended and not after.suspended)
+        or (after.awaiting_enrolment and not before.awaiting_enrolment)
+        or after.ends > before.ends
+        or after.starts < before.starts
+        or after.group != before.group
+    )
+    return replace(after, renewed_at=now) if is_renewed else after
 
 
 def tidy_id(text: str) -> str:

@@ -22,6 +22,16 @@ class Change:
     former: dict[str, str | None] = field(default_factory=dict)  # removes any who are present
     rules: Rules | None = None
 
+    def then(self, later: "Change") -> "Change":
+        """One change that does both."""
+        people = {person.uuid: person for person in [*self.people, *later.people]}
+        return Change(
+            events=self.events + later.events,
+            people=[person for uuid, person in people.items() if uuid not in later.former],
+            former=self.former | later.former,
+            rules=later.rules or self.rules,
+        )
+
 
 class Revocation(Value, kw_only=True):
     """A loss of access. It holds from the moment it is given, whether or not it is stored yet."""

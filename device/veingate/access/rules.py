@@ -1,6 +1,6 @@
 """Groups, schedules, holidays and the other rules of one door."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from datetime import date, datetime
 from typing import Literal
 
@@ -12,7 +12,7 @@ from veingate.values import Value
 ALWAYS = "always"  # the built-in group, and what a group without a schedule is said to have
 Liveness = Literal["enforce", "log-only"]
 _ALL_HOURS = Schedule(tuple(Window(day, 0, DAY_MINUTES) for day in range(HOLIDAY + 1)))
-_NO_HOURS = Schedule(())
+NO_HOURS = Schedule(())
 
 
 class Rules(Value, kw_only=True):
@@ -28,12 +28,15 @@ class Rules(Value, kw_only=True):
     keep_dormant_days: int | None = None
     keep_events_days: int | None = None
     layouts: dict[str, Layout] = {}  # of the staff lists that were imported, oldest first
+    # Days that a failing disk left half changed, on which usual and holiday hours must both allow.
+    half_holidays: frozenset[date] = frozenset()
 
     def hours_of(self, group: str) -> str | None:
         return ALWAYS if group == ALWAYS else self.groups.get(group)
 
     def admits(self, group: str, moment: datetime) -> bool:
-        return self._schedule_of(group).covers(moment, self.holidays)
+        hours = self._schedule_of(group)
+        return all(hours.covers(moment, holidays) for holidays in self.calendars())
 
     def hours_within(self, group: str, other: str) -> bool:
         """Whether a move from `other` to `group` gives no hours that were not had before."""
@@ -41,11 +44,19 @@ class Rules(Value, kw_only=True):
 
     def is_open(self, schedule: str | None, moment: datetime) -> bool:
         """Whether a hold-open on this schedule keeps the door unlocked."""
-        return self.schedules.get(schedule or "", _NO_HOURS).holds_open(moment, self.holidays)
+        hours = self.schedules.get(schedule or "", NO_HOURS)
+        return all(hours.holds_open(moment, holidays) for holidays in self.calendars())
+
+    def calendars(self) -> list[Set[date]]:
+        """The sets of holidays under each of which a moment must be allowed."""
+        holidays = self.holidays.keys()
+        return [holidays, holidays ^ self.half_holidays] if self.half_holidays else [holidays]
+
+    def schedule(self, name: str | None) -> Schedule:
+        return _ALL_HOURS if name == ALWAYS else self.schedules.get(name or "", NO_HOURS)
 
     def _schedule_of(self, group: str) -> Schedule:
-        hours = self.hours_of(group)
-        return _ALL_HOURS if hours == ALWAYS else self.schedules.get(hours or "", _NO_HOURS)
+        return self.schedule(self.hours_of(group))
 
     def group_named(self, typed: str) -> str:
         return _known("group", typed, [ALWAYS, *self.groups])

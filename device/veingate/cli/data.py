@@ -14,8 +14,10 @@ from veingate.control.home import Home
 from veingate.errors import VeingateError
 
 CONSEQUENCES = {
+    "added": "People who are new to this door",
     "come_back": "Removed people who come back",
     "resumed": "Suspended people who are resumed",
+    "suspended": "People who are suspended again",
     "fingers_back": "People whose removed fingers come back",
     "terms_changed": "People whose group, dates, cards or invitation change",
     "lost": "People who are not in the backup, and are erased",
@@ -24,8 +26,12 @@ CONSEQUENCES = {
 }
 DATA_LOST = (
     "This door's own data is lost, so veingate cannot tell who was removed or suspended since the "
-    "backup, or whether the door was locked down: check, and repeat those.",
+    "backup: check, and repeat those.",
     "The calibration is lost too: run `veingate calibrate` afterwards.",
+)
+OTHER_DOOR = (
+    "This door did not make the backup, so veingate cannot tell who was removed or suspended since "
+    "then: they get in again. Check, and repeat those."
 )
 LATCHES = {
     "lockdown": "The door will be in LOCKDOWN, until `veingate door normal`.",
@@ -55,22 +61,57 @@ def backup(file: Path, yes: bool, as_json: bool) -> None:
     The passphrase comes from VEINGATE_PASSPHRASE or a prompt. Without it the file is useless.
     """
     from veingate.store import backup_file
+    from veingate.store import backup_rotation as rotation
 
-    is_backup, previous = file.is_file() and backup_file.is_backup(file), Path(f"{file}.previous")
+    is_backup = rotation.holds_backup(file)
     confirm(f"Replace {file}?", yes or is_backup or not file.is_file())
-    with backup_file.writing(file, _passphrase(new=True)) as add_page:
-        saved = ask(requests.Backup(), add_page)
+    passphrase, target = _passphrase(new=True), file.resolve()
+
+    def choose_place() -> Path:
+        if objection:
+            return rotation.incomplete_of(target)
         if is_backup:
-            file.resolve().replace(previous)
-    kept = f" The backup that was there is now {previous}." * is_backup
-    report(saved, as_json, f"Saved {_contents(saved)} in {file}.{kept}")
-    if damaged := ", ".join(saved["damaged_fingers"]):
-        remedy = "Enrol them again with --replace, and back up again."
-        say(
-            f"Warning: these fingers' samples are damaged, and not saved: {damaged}.",
-            remedy,
-            err=True,
+            rotation.make_way(file)
+        return target
+
+    with backup_file.writing(file, passphrase, choose_place) as add_page:
+        saved = ask(requests.Backup(), add_page)
+        objection = rotation.reason_to_keep(file, passphrase, saved)
+    place = rotation.incomplete_of(target) if objection else file
+    lines = [f"Saved {_contents(saved)} in {place}."]
+    if is_backup and not objection:
+        lines.append(f"The backup that was there is now {rotation.previous_of(file)}.")
+    shown = {name: saved[name] for name in ("people", "fingers", "damaged_fingers")}
+    report(shown | {"file": str(place)}, as_json, " ".join(lines))
+    _fail_if_incomplete(saved["damaged_fingers"], objection, place)
+
+
+def _fail_if_incomplete(damaged: list[str], objection: str | None, place: Path) -> None:
+    problems = []
+    if objection:
+        problems.append(f"The earlier backups were left as they are: {objection}.")
+    if damaged:
+        problems.append(
+            f"These fingers' samples are damaged, and are not in {place}: {', '.join(damaged)}. "
+            "Enrol them again with --replace, or restore an earlier backup, and back up again."
         )
+    elif objection:
+        problems.append("Restore it, move it away, or back up under another name.")
+    if problems:
+        raise VeingateError("\n".join(problems))
+
+
+def _age(plan: dict[str, Any]) -> str:
+    if plan["made_at"] is None:
+        return "Its age is not known, because the clock was not trusted when it was made."
+    made = f"It was made on {plan['made_at'][:16].replace('T', ' at ')}"
+    if plan["age_days"] is None:
+        return f"{made}."
+    return (
+        f"{made}, {count(plan['age_days'], 'day')} ago."
+        if plan["age_days"]
+        else f"{made}, under a day ago."
+    )
 
 
 @click.command(epilog=examples("veingate restore door.backup"))
@@ -80,15 +121,23 @@ def backup(file: Path, yes: bool, as_json: bool) -> None:
 @json_option
 def restore(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Replace this door's people and rules with a backup's."""
+    from veingate.access.names import some
     from veingate.store.backup_file import BackupFile
 
     pages = BackupFile(file, _passphrase)
     plan = ask(requests.Restore(), upload=pages)
-    effects = [f"{text}: {', '.join(plan[key])}" for key, text in CONSEQUENCES.items() if plan[key]]
+    # On a spare everyone is new, and a list of them all would bury the warnings.
+    named = {
+        key: some(plan[key], 50) if key == "added" else ", ".join(plan[key]) for key in CONSEQUENCES
+    }
+    effects = [f"{text}: {named[key]}" for key, text in CONSEQUENCES.items() if plan[key]]
     effects += ["The door will be UNLOCKED, by the backup's hold-open."] * plan["held_open"]
-    effects += DATA_LOST * plan["data_lost"]
+    if plan["data_lost"]:
+        effects += DATA_LOST
+    elif plan["other_door"]:
+        effects.append(OTHER_DOOR)
     effects += [text for key, text in LATCHES.items() if plan[key]]
-    say(f"{file} holds {_contents(plan)}.", *effects, err=as_json)
+    say(f"{file} holds {_contents(plan)}.", _age(plan), *effects, err=as_json)
     if dry_run:
         report(plan, as_json, "This was a dry run, so nothing was changed.")
         return

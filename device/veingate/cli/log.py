@@ -71,7 +71,7 @@ def log(
     show = _csv_writer() if as_csv else _json_lines if as_json else _lines
     result = ask(requests.ReadLog(kinds=named, last=last, **filters), show)
     if result["unwritten"]:
-        say(f"{count(result['unwritten'], 'event')} cannot be written yet: see `status`.", err=True)
+        say(f"{count(result['unwritten'], 'event')} cannot be saved yet: see `status`.", err=True)
 
 
 def _details(event: dict[str, Any]) -> str:
@@ -128,6 +128,7 @@ def why(person_id: str, at: str | None, as_json: bool) -> None:
     answer = ask(requests.Why(person_id, at))
     lines = [
         f"{_when(event['time'])}: {event['kind']}"
+        + (", in the log of a restored backup" if "restored_from" in event["detail"] else "")
         + (f", because {event['explanation']}." if event["explanation"] else ".")
         for event in answer["logged"]
     ]

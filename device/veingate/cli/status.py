@@ -7,6 +7,7 @@ import click
 from veingate.cli.output import count, examples, fields, json_option, report
 from veingate.control import requests
 from veingate.control.client import ask
+from veingate.errors import VeingateError
 
 SOURCES = {
     "ntp": "NTP",
@@ -21,9 +22,12 @@ def clock_text(clock: dict[str, Any]) -> str:
     return f"{clock['time'].replace('T', ' ')}, {trust}"
 
 
-@click.command(epilog=examples("veingate status --json"))
+@click.command(epilog=examples("veingate status --json", "veingate status --check"))
+@click.option(
+    "--check", is_flag=True, help="Exit 1 while there is a fault, or an alarm not yet cleared."
+)
 @json_option
-def status(as_json: bool) -> None:
+def status(check: bool, as_json: bool) -> None:
     """Show the door's health, and what needs attention."""
     state = ask(requests.Status())
     people = count(state["people"], "person", "people")
@@ -40,3 +44,13 @@ def status(as_json: bool) -> None:
     notes = [f"Fault: {text}" for text in state["faults"]]
     notes += [f"Attention: {text}" for text in state["attention"]]
     report(state, as_json, *fields(summary), *(["", *notes] if notes else []))
+    if check:
+        _check(state)
+
+
+def _check(state: dict[str, Any]) -> None:
+    problems = list(state["faults"])
+    if alarms := sorted({*state["alarms"], *state["uncleared_alarms"]}):
+        problems.append(f"Alarms that are active or not yet cleared: {', '.join(alarms)}.")
+    if problems:
+        raise VeingateError("\n".join(problems))

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from veingate.access.events import Event
+from veingate.access.restriction import Restriction
 from veingate.access.roster import Revocation
 from veingate.errors import VeingateError
 from veingate.files import replacing
@@ -14,19 +15,23 @@ from veingate.store.store import Latches
 from veingate.values import Value
 
 MAX_WAITING_EVENTS = 20_000
-COPY_LOST = "unsaved-lost"  # stands among the uncleared alarms, until an admin has seen it
+# These two stand among the uncleared alarms, until an admin has seen them.
+COPY_LOST = "unsaved-lost"
+UNCLEAN_STOP = "unclean-stop"
 
 
 class Copy(Value):
     revocations: list[Revocation] = []
     latches: Latches = Latches()
     events: int = 0
+    restrictions: list[Restriction] = []
+    is_final: bool = False  # made as the door stopped, so nothing is missing from it
 
 
 class Backlog:
     """A copy in the runtime directory, which is in memory, carries it over a restart.
 
-    Revocations and latches are carried whole. Events are only counted, as lost.
+    Revocations, restrictions and latches are carried whole. Events are only counted, as lost.
     """
 
     def __init__(self, runtime: Path) -> None:
@@ -39,6 +44,9 @@ class Backlog:
         except (OSError, ValueError, msgspec.DecodeError):
             self._copied = Copy(latches=Latches(uncleared=frozenset({COPY_LOST})))
         self.revocations = list(self._copied.revocations)
+        self.restrictions = list(self._copied.restrictions)
+        self.was_handed_over = self._copied.is_final
+        self.is_final = False
         self.latches: Latches | None = None
         if self._copied.latches != Latches():
             self.latches = self._copied.latches
@@ -48,7 +56,7 @@ class Backlog:
 
     @property
     def urgent(self) -> bool:
-        return bool(self.revocations) or self.latches is not None
+        return bool(self.revocations or self.restrictions) or self.latches is not None
 
     def add(self, event: Event) -> None:
         if len(self.events) < MAX_WAITING_EVENTS:
@@ -60,8 +68,14 @@ class Backlog:
         """Bring the copy up to date, and say whether that worked."""
         with self._copying, suppress(OSError, VeingateError):
             waiting = len(self.events) + self.lost
-            copy = Copy(list(self.revocations), self.latches or Latches(), waiting)
-            if copy == Copy() != self._copied:
+            copy = Copy(
+                revocations=list(self.revocations),
+                restrictions=list(self.restrictions),
+                latches=self.latches or Latches(),
+                events=waiting,
+                is_final=self.is_final,
+            )
+            if copy == Copy() and self._copied != copy:
                 self._path.unlink(missing_ok=True)
             elif copy != self._copied:
                 with replacing(self._path) as file:

@@ -9,6 +9,7 @@ from veingate.access.roster import Roster
 from veingate.control.requests import Item, Result
 from veingate.daemon.roles import Caller, Role
 from veingate.daemon.site import Site
+from veingate.errors import VeingateError
 from veingate.store.backup_file import MAX_PAGE_BYTES
 from veingate.wire import Wire
 
@@ -39,7 +40,11 @@ class Call:
         self.uploading = True
         try:
             while isinstance(m := wire.receive(limit=MAX_PAGE_BYTES, within=UPLOAD_SECONDS), Item):
+                if not isinstance(m.data, bytes):
+                    raise VeingateError("That is not a page of a backup.")
                 yield m.data
+        except (ValueError, RecursionError) as error:
+            raise VeingateError(f"The daemon cannot take this page: {error}.") from None
         finally:
             self.uploading = False
 

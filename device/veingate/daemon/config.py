@@ -17,11 +17,13 @@ from veingate.errors import VeingateError
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
 from veingate.links.mqtt.settings import MqttSettings
+from veingate.links.osdp.port import is_header
 from veingate.links.osdp.settings import OsdpSettings
 from veingate.reader.protocol import ReaderSettings
 from veingate.settings import Section
 
 MAX_BYTES = 2**18
+SERIAL_RECEIVE = 15
 PREAMBLE = """\
 # veingate's settings. Each line shows its default: remove the # before one to change it.
 # Then run `veingate config check` and `sudo systemctl restart veingate`.
@@ -76,6 +78,9 @@ class Config(Section):
     def __post_init__(self) -> None:
         if self.osdp.enabled and self.mqtt.enabled and self.mqtt.remote_unlock:
             raise ValueError("mqtt.remote_unlock cannot be used while an OSDP panel works the lock")
+        pins = (*msgspec.structs.astuple(self.pins), *self.pins.leds)
+        if self.osdp.enabled and is_header(self.osdp.port) and SERIAL_RECEIVE in pins:
+            raise ValueError("GPIO 15 is the serial port that OSDP uses, so [pins] cannot have it")
 
 
 def load_config(path: Path) -> Config:

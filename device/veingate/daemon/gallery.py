@@ -132,7 +132,7 @@ class Gallery:
             fresh = still_enrolled().items()
             self.child.send(Load([Template(k, c.enrolled, c.learned) for k, c in fresh]))
         with suppress(VeingateError):  # it is only a cache
-            self._registry.change(lambda _: Change(), save)
+            self._registry.commit(lambda _: Change(), save)
 
     def _encode(self, samples: Samples | None) -> Codes | None:
         if samples is None:

@@ -1,5 +1,6 @@
 """From the reader's verdict to one decision, and what the person is told. Runs in the door loop."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -17,10 +18,11 @@ from veingate.daemon.door_loop import DoorLoop
 from veingate.daemon.registry import Registry
 from veingate.hardware import signals
 from veingate.hardware.signals import Indicators, Signal
-from veingate.reader.protocol import Verdict
+from veingate.reader.protocol import HEARTBEAT_SECONDS, Health, Verdict
 from veingate.values import Value
 
 MAX_VERDICT_AGE = 2.0  # after that, the person may have gone
+MAX_SILENCE = 2 * HEARTBEAT_SECONDS  # a reader that is silent for longer may not see them go
 
 
 class CardRead(Protocol):
@@ -61,6 +63,8 @@ class Gatekeeper:
         self._throttle = Throttle(settings.max_pause_seconds)
         self._pair = TwoFingers()
         self._undecided = False
+        self._reader_faults: list[str] = []
+        self._reader_heard_at = -math.inf
         self._waiting: Verdict | None = None
         self._sent: list[tuple[CardRead, Decision]] = []  # which the panel has yet to take
         self._told: tuple[Signal, float] = ("off", 0.0)
@@ -73,6 +77,19 @@ class Gatekeeper:
         if self._waiting:
             self._conclude(Decision(self._waiting, "slowed"))
         self.finger_down = self._undecided = False
+
+    def note_health(self, health: Health, sent_at: float) -> None:
+        """Call this for every heartbeat of the reader."""
+        is_new_fault = bool(health.faults) and health.faults != self._reader_faults
+        if is_new_fault or not health.reading:
+            self.lost_sight()
+        self.reading, self._reader_faults = health.reading, health.faults
+        self._reader_heard_at = sent_at
+
+    def lost_sight(self) -> None:
+        """The reader can no longer tell whether the finger that waits is still there."""
+        if self._waiting:
+            self._conclude(Decision(self._waiting, "late"))
 
     def judge(self, verdict: Verdict) -> None:
         if not self._undecided or self._waiting:
@@ -93,7 +110,9 @@ class Gatekeeper:
 
     def turn(self, now: float) -> None:
         if self._waiting and now >= self._throttle.resumes_at:
-            self._conclude(self._decide(self._waiting, now))
+            is_fresh = now - self._waiting.seen_at <= MAX_VERDICT_AGE
+            if is_fresh or now - self._reader_heard_at <= MAX_SILENCE:
+                self._conclude(self._decide(self._waiting, now))
         sent, self._sent = self._sent, []
         for read, decision in sent:
             if read.taken:

@@ -59,5 +59,5 @@ class Learner:
             records.put("samples", uuid, Samples(samples.enrolled, bands[-KEPT:], now))
             records.put("codes", uuid, Codes(codes.version, codes.enrolled, learned[-KEPT:]))
 
-        site.registry.change(note, save)
+        site.registry.commit(note, save)
         site.reader.sync(label)

@@ -52,7 +52,8 @@ def check_links(
 
 def _join_broker(site: Site) -> None:
     link = MqttLink(site.config.mqtt, site.home, SitePremises(site))
-    for alarm in sorted(site.loop.door.alarms):  # those that the door woke up with
+    already_waiting = link.outbox.unsent_active_alarms()
+    for alarm in sorted(site.loop.door.alarms - already_waiting):  # the door woke up with these
         link.hear(Event(site.clock.time(), "alarm", detail={"alarm": alarm}))
     site.registry.listeners.append(link.hear)
 
@@ -101,7 +102,6 @@ class SitePremises:
     def state(self) -> dict[str, object]:
         site = self._site
         return describe_door(site) | {
-            "uncleared_alarms": sorted(site.loop.unacknowledged),
             "ready": site.reader.health.reading and not site.registry.fault,
             "faults": site.faults(),
         }
@@ -124,6 +124,11 @@ class SitePremises:
             return "late"
         if loop.door.lockdown:  # for LOCK too, since `Normal` would end it
             return "lockdown"
+        if command == "UNLOCK" and self._site.registry.fault:  # it could not be logged
+            return "out-of-service"
+        if command == "LOCK" and (loop.door.scheduled or loop.door.exit_until > time.monotonic()):
+            loop.apply(Normal())  # which still ends any release or hold of an admin's
+            return "scheduled-hold" if loop.door.scheduled else "exit"
         if command == "LOCK":
             loop.apply(Normal(), cause=partial(record, "normal", None, ACTOR))
         else:

@@ -86,6 +86,7 @@ def _serve(site: Site) -> None:
     _spawn(partial(_check_database, site))
     _spawn(partial(_every, 1.0, site.registry.backlog.copy))
     _spawn(partial(_every, 2.0, site.clock.refresh))
+    _spawn(partial(_every, 2.0, site.key_check.refresh))
     _spawn(partial(_every, 2.0, retention.Sweeper(site).sweep))
     _spawn(partial(_report_status, site, systemd))
     for link in site.links:
@@ -100,6 +101,8 @@ def _serve(site: Site) -> None:
         site.reader.stop()
         site.registry.record("stopped")
         site.registry.close()
+        for link in site.links:
+            link.close()
         reader.join(5)
 
 

@@ -29,7 +29,9 @@ class JobFailed(VeingateError):
 
 
 class ReaderChild:
-    def __init__(self) -> None:
+    def __init__(self, *, on_busy: Callable[[], None]) -> None:
+        """`on_busy` is called before each job that stops the reader from watching for fingers."""
+        self._on_busy = on_busy
         ours, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
@@ -70,6 +72,8 @@ class ReaderChild:
         check: Callable[[], None] = lambda: None,
     ) -> Done:
         """Wait for a job. If either callback raises, the job is cancelled."""
+        if not isinstance(job, protocol.Reencode | protocol.EnrolImages):
+            self._on_busy()
         number = next(self._numbers)
         answers = self._jobs[number] = queue.SimpleQueue()
         answer = None

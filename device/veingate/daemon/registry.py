@@ -1,6 +1,6 @@
 """The door's knowledge in memory, kept in step with the database without ever waiting for it.
 
-Whatever widens access is stored first and holds afterwards. Whatever revokes it holds at once and
+Whatever widens access is stored first and holds afterwards. Whatever narrows it holds at once and
 is stored afterwards, for as many tries as that takes.
 """
 
@@ -9,47 +9,63 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from veingate.access.events import Event, Kind
-from veingate.access.people import Activity
+from veingate.access.people import Activity, renewed
+from veingate.access.restriction import Restriction
 from veingate.access.roster import Change, Revocation, Roster
 from veingate.control.home import Home
 from veingate.daemon.backlog import Backlog
 from veingate.daemon.clock import Clock
+from veingate.daemon.latch_keeper import LatchKeeper
+from veingate.daemon.rosters import Rosters, outstanding
+from veingate.daemon.write_lock import PATIENCE_SECONDS, STALLED, WriteLock, check_not_stalled
 from veingate.errors import VeingateError
 from veingate.store.database import DiskTrouble
 from veingate.store.keys import read_keys
 from veingate.store.store import Latches, Records, Store
 
-PATIENCE_SECONDS = 5.0
+LARGE_CHANGE_SECONDS = 60.0
 RETRY_SECONDS = 1.0
 IDLE_SECONDS = 0.25
-STALLED = "The disk is not answering, or is busy with a long job."
+PARTLY_DONE = (
+    "Only what takes access away is in force. The rest could not be saved, so it was not done: "
+    "repeat the command when the disk is mended."
+)
 
 
 class Registry:
     """`record`, `saw`, `set_latches` and every attribute are safe to use from the door loop."""
 
     def __init__(self, home: Home, clock: Clock) -> None:
-        self.roster = self._stored = Roster()
         self.activity: dict[str, Activity] = {}
         self.listeners: list[Callable[[Event], None]] = []  # they must not block
-        self.trouble: str | None = None  # why the backlog cannot be written
         self.backlog = Backlog(home.runtime)
-        self.latches = self.backlog.latches or Latches()
+        self.latch_keeper = LatchKeeper(home, self.backlog)
+        self.latches = self.latch_keeper.at_start
         self.written = threading.Condition()  # notified after each attempt to write
         self._home, self._clock = home, clock
+        self._rosters = Rosters(self.backlog)
+        self._trouble: str | None = None
         self._store: Store | None = None
         self._unopened = ""
-        self._vanished = False
+        self.has_lost_data = False  # the database vanished, and no backup has been restored
         self._unscrubbed = True  # the last run may have died between an erasure and its scrub
         self._memory = threading.Lock()  # never held across I/O
-        self._writing = threading.Lock()
+        self._writing = WriteLock()
         self._wake = threading.Event()
         try:
             self._adopt(self._new_store())
         except (VeingateError, OSError) as error:
             self._unopened = str(error)
-            with suppress(VeingateError, OSError), self._new_store().reading() as records:
-                self.latches |= records.latches()  # the damage may have spared them
+            self.latches |= self.latch_keeper.salvage(self._new_store)
+
+    @property
+    def roster(self) -> Roster:
+        return self._rosters.in_force
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the backlog cannot be written."""
+        return STALLED if self._writing.is_stalled else self._trouble
 
     @property
     def fault(self) -> str | None:
@@ -67,7 +83,8 @@ class Registry:
     @property
     def began_afresh(self) -> bool:
         """The database stands in for one that vanished, and nobody has been put in it yet."""
-        return self._vanished and not (self._stored.people or self._stored.former)
+        stored = self._rosters.stored
+        return self.has_lost_data and not (stored.people or stored.former)
 
     def check(self) -> None:
         """Look for damage now. Any that is found becomes the `fault`."""
@@ -109,19 +126,17 @@ class Registry:
 
     def revoke(self, revocations: list[Revocation]) -> None:
         """In force on return. `settle` says whether it is stored too."""
-        with self._memory:
-            self.backlog.revocations += revocations
-            self._publish()
+        self._rosters.revoke(revocations)
 
     def settle(self) -> None:
-        """Wait until every revocation and latch is stored, or raise."""
+        """Wait until every revocation, restriction and latch is stored, or raise."""
         self.backlog.copy()
         with self.written:
             self._wake.set()
             if self.written.wait_for(lambda: not self._unsettled, PATIENCE_SECONDS):
                 return
         lasts = "a power cut" if self.backlog.copy() else "a restart"
-        raise VeingateError(
+        raise DiskTrouble(
             f"This is in force, but not yet durable: {lasts} could undo it. It is being retried; "
             f"`veingate status` shows when it is saved.\n{self.fault or self.trouble or STALLED}"
         )
@@ -134,23 +149,67 @@ class Registry:
     @contextmanager
     def exclusive(self) -> Iterator[Roster]:
         """The sole right to write, with the backlog written first, and the roster as stored."""
-        if not self._writing.acquire(timeout=PATIENCE_SECONDS):
-            raise DiskTrouble(f"{STALLED} Nothing was changed.")
-        try:
-            self._flush()
-            yield self._stored
-        finally:
-            self._writing.release()
-            self._wake.set()
+        with self._writing.held():
+            try:
+                self._flush()
+                yield self._rosters.stored
+            finally:
+                self._wake.set()
 
     def change(
         self, build: Callable[[Roster], Change], also: Callable[[Records], None] | None = None
     ) -> Change:
-        """Build a change from the stored roster, and commit it with whatever `also` writes."""
-        with self.exclusive() as roster:
-            change = build(roster)
-            self._commit(change, also)
+        """Like `commit`, but whatever part narrows access holds at once, whatever the disk does.
+
+        `build` may be called twice.
+        """
+        roster = self.roster
+        change = build(roster)
+
+        def rebuild(stored: Roster) -> Change:
+            return change if stored is roster else build(stored)
+
+        restriction = Restriction.of(change, roster)
+        if restriction is None:
+            return self.commit(rebuild, also)
+        if restriction.is_whole and also is None:
+            self._rosters.restrict(restriction)
+            self.settle()
+            return change
+        with self._rosters.restricted(restriction):
+            try:
+                check_not_stalled(self._home.state)
+                return self.commit(rebuild, also)
+            except DiskTrouble as error:
+                cause = str(error)
+                self._rosters.restrict(restriction)
+        try:
+            self.settle()
+        except DiskTrouble as error:
+            cause = str(error)
+        raise DiskTrouble(f"{PARTLY_DONE}\n{cause}")
+
+    def commit(
+        self, build: Callable[[Roster], Change], also: Callable[[Records], None] | None = None
+    ) -> Change:
+        """Builds a change from the stored roster, and stores it with whatever `also` writes."""
+        with self.exclusive() as roster, self._writing.timed(LARGE_CHANGE_SECONDS):
+            change, now = build(roster), self._clock.time()
+            change.people = [renewed(roster.people.get(p.uuid), p, now) for p in change.people]
+            self._rosters.note_stored(self._write(change, also))
         return change
+
+    @contextmanager
+    def releasing(self, latches: Latches) -> Iterator[None]:
+        """Stores these latches before the block puts them in force, since that widens access."""
+        with self._writing.held():
+            try:
+                self._write_urgent(latches)
+                yield
+            finally:
+                with self._memory:
+                    self.backlog.latches = self.latches
+                self._wake.set()
 
     def rewrite(self, work: Callable[[Records, Roster], None]) -> None:
         """Let `work` replace everything in one transaction. The latches stay as they are."""
@@ -159,15 +218,14 @@ class Registry:
                 work(records, roster)
                 records.put("state", "latches", self.latches)
                 roster, activity = records.roster(), records.activity()
-                vanished = bool(records.get("state", "vanished", bool))
+                vanished = records.has_lost_data()
             with self._memory:
-                self._stored, self.activity, self._unscrubbed = roster, activity, True
-                self._vanished = vanished
-                self._publish()
+                self.activity, self._unscrubbed, self.has_lost_data = activity, True, vanished
+            self._rosters.note_stored(roster)
 
     def rebuild(self, work: Callable[[Records, Roster], None]) -> None:
         """`rewrite`, in a new file if need be, which takes the old one's place only once whole."""
-        with self._writing:
+        with self._writing.held(wait_for_ever=True):
             if unusable := self.fault:
                 self._replace_file(work)
         if not unusable:
@@ -175,36 +233,42 @@ class Registry:
 
     def write_for_ever(self) -> None:
         while True:
-            with self._memory:
-                if self.fault and self.latches != Latches():  # the file no longer keeps them
-                    self.backlog.latches = self.latches
             if self.backlog.urgent:
                 self.backlog.copy()
             trouble = None
-            with self._writing:
-                for work in (self._flush, self._scrub):
+            with self._writing.held(wait_for_ever=True):
+                for work in (self._keep_marks, self._flush, self._upgrade, self._scrub):
                     try:
                         work()
                     except VeingateError as error:
                         trouble = trouble or str(error)
             self.backlog.copy()
             with self.written:
-                self.trouble = trouble
+                self._trouble = trouble
                 self.written.notify_all()
             if not self._wake.wait(IDLE_SECONDS):
-                with self._writing, suppress(VeingateError):
-                    self.store.database.close()
-                self._wake.wait(RETRY_SECONDS if trouble else None)
+                is_done = False
+                with self._writing.held(wait_for_ever=True), suppress(VeingateError):
+                    is_done = self.store.database.rest() and not trouble
+                self._wake.wait(None if is_done else RETRY_SECONDS)
             self._wake.clear()
 
     def close(self) -> None:
-        with suppress(VeingateError), self.exclusive():
-            self.store.database.close()
+        """Nothing will follow, so the waiting events may use the reserve too."""
+        self.backlog.is_final = True
+        self.backlog.copy()
+        with suppress(VeingateError), self._writing.held():
+            with suppress(VeingateError):
+                self._write_urgent()
+            with suppress(VeingateError), self.store.database.using_reserve():
+                self._write_events()
+                self.store.database.close()
+            self.latch_keeper.finish(self.latches)
         self.backlog.copy()
 
     @property
     def _unsettled(self) -> bool:
-        return self.backlog.urgent or self._unscrubbed
+        return self.backlog.urgent or (self._unscrubbed and not self.fault)
 
     def _new_store(self) -> Store:
         home = self._home
@@ -213,17 +277,10 @@ class Registry:
 
     def _replace_file(self, work: Callable[[Records, Roster], None]) -> None:
         store, before, events = self._new_store(), self.roster, list(self.backlog.events)
-        draft = Store(store.database.draft_path, store.vault.keys)
-        draft.database.discard()
-        try:
-            draft.open()
-            with draft.writing() as records:
-                records.apply(Change(former={**before.former}, events=events), Roster())
-                work(records, before)
-                records.put("state", "latches", self.latches)
-            store.database.replace_with(draft.database)
-        finally:
-            draft.database.discard()
+        with store.replacing() as records:
+            records.apply(Change(former={**before.former}, events=events), Roster())
+            work(records, before)
+            records.put("state", "latches", self.latches)
         with self._memory:
             del self.backlog.events[: len(events)]
             self._unscrubbed = True
@@ -233,42 +290,35 @@ class Registry:
         store.open()
         with store.reading() as records:
             roster, activity = records.roster(), records.activity()
-            stored, vanished = records.latches(), bool(records.get("state", "vanished", bool))
+            stored, vanished = records.latches(), records.has_lost_data()
             records.chain()
         with self._memory:
-            self._store, self._stored, self.activity = store, roster, activity
-            self._vanished = vanished
+            self._store, self.activity, self.has_lost_data = store, activity, vanished
             self.latches |= stored
             self.backlog.latches = self.latches if self.latches != stored else None
-            self._publish()
+        self._rosters.note_stored(roster)
 
-    def _publish(self) -> None:
-        waiting = self.backlog.revocations
-        self.roster = (
-            self._stored.after(self._stored.change_for(waiting)) if waiting else self._stored
-        )
-
-    def _commit(self, change: Change, also: Callable[[Records], None] | None) -> None:
-        touched = change.people or change.former or change.rules
-        after = self._stored.after(change) if touched else self._stored
+    def _write(self, change: Change, also: Callable[[Records], None] | None) -> Roster:
+        """Returns the roster as it is now stored."""
+        before = self._rosters.stored
+        after = before.after(change) if change.people or change.former or change.rules else before
         with self.store.writing() as records:
-            erased = records.apply(change, self._stored)
+            erased = records.apply(change, before)
             if also:
                 also(records)
         with self._memory:
-            self._stored = after
             self._unscrubbed |= erased
             for uuid in change.former:
                 self.activity.pop(uuid, None)
-            self._publish()
         self._announce(change.events)
+        return after
 
     def _flush(self) -> None:
         """Write the backlog. On a full disk, only its urgent part may use the reserve."""
-        try:
-            self._write_events()
-        finally:
-            if self.backlog.urgent:
+        with self._writing.timed():
+            try:
+                self._write_events()
+            finally:
                 self._write_urgent()
 
     def _write_events(self) -> None:
@@ -282,35 +332,48 @@ class Registry:
         with self.store.writing() as records:
             records.log([*events, *loss])
             for uuid, activity in active.items():
-                if activity and uuid in self._stored.people:
+                if activity and uuid in self._rosters.stored.people:
                     records.put("activity", uuid, activity)
         with self._memory:
             del backlog.events[: len(events)]
             backlog.lost -= lost
             backlog.active -= {u for u, saved in active.items() if self.activity.get(u) is saved}
 
-    def _write_urgent(self) -> None:
+    def _write_urgent(self, released: Latches | None = None) -> None:
         backlog = self.backlog
-        revocations, latches = list(backlog.revocations), backlog.latches
-        self._unscrubbed |= self.store.database.make_room()
-        self._commit(
-            self._stored.change_for(revocations),
-            lambda records: records.put("state", "latches", latches) if latches else None,
-        )
+        if not (backlog.urgent or released):
+            return
+        revocations, restrictions = list(backlog.revocations), list(backlog.restrictions)
+        waiting = backlog.latches
+        latches = released or waiting
+        try:
+            if revocations or restrictions or not self.fault:  # marks need no database
+                self._unscrubbed |= self.store.database.make_room()
+                stored = self._write(
+                    outstanding(self._rosters.stored, revocations, restrictions),
+                    lambda records: records.put("state", "latches", latches) if latches else None,
+                )
+                self._rosters.note_stored(
+                    stored, revocations=len(revocations), restrictions=len(restrictions)
+                )
+        finally:
+            self.latch_keeper.keep(released or self.latches)
         with self._memory:
-            del backlog.revocations[: len(revocations)]
-            backlog.latches = None if backlog.latches is latches else backlog.latches
+            backlog.latches = None if backlog.latches is waiting else backlog.latches
         backlog.copy()
+
+    def _keep_marks(self) -> None:
+        with self._writing.timed():
+            self.latch_keeper.keep(self.latches)
+
+    def _upgrade(self) -> None:
+        self._unscrubbed |= self.store.seal_old_details()
 
     def _scrub(self) -> None:
         if self._unscrubbed:
-            database = self.store.database
-            database.make_room()
-            try:
-                database.scrub()
-                self._unscrubbed = False
-            finally:
-                database.keep_reserve()
+            with self.store.database.using_reserve():
+                self.store.database.scrub()
+            self._unscrubbed = False
 
     def _announce(self, events: list[Event]) -> None:
         for listener in self.listeners:

@@ -6,13 +6,17 @@ for an admin.
 """
 
 import time
+from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from veingate.access.events import Event
 from veingate.access.people import Person, last_active
 from veingate.access.roster import Change, Revocation
 from veingate.daemon.site import Site
-from veingate.store import audit
+from veingate.store import audit, expiry
+from veingate.store.expiry import Expiry
 from veingate.store.store import Former, Records
 
 DAY = 86_400
@@ -26,8 +30,9 @@ ACTOR = "retention"
 class Due(NamedTuple):
     people: list[tuple[float, Person]]  # with the time when each fell due
     events: int
-    through: int  # the number of the last expired event
-    events_since: float  # when the oldest of them fell due
+    expiry: Expiry
+    own_since: float  # when the oldest of this door's own events fell due
+    restored_since: float  # and the oldest of those that came from backups
 
 
 def due(site: Site) -> Due:
@@ -39,16 +44,21 @@ def due(site: Site) -> Due:
             since = last_active(person, registry.activity.get(uuid)) + rules.keep_dormant_days * DAY
             people += [(since, person)] if since <= now else []
     if not (site.clock.source and rules.keep_events_days):
-        return Due(people, 0, 0, now)
+        return Due(people, 0, Expiry(), now, now)
     keep = rules.keep_events_days * DAY
     with registry.store.reading() as records:
-        through = audit.last_before(records.connection, now - keep, now)
-        sql = "SELECT count(*), min(time) FROM events WHERE seq <= ?"
-        events, oldest = records.connection.execute(sql, (through,)).fetchone()
-    return Due(people, events, through, (oldest or now) + keep)
+        connection, chain = records.connection, records.chain()
+        old = Expiry(through=expiry.last_before(connection, now - keep, now), cutoff=now - keep)
+        own, own_time = expiry.count_expired(connection, chain, replace(old, restored=False))
+        restored, restored_time = 0, None
+        if chain.restored:
+            restored, restored_time = expiry.count_expired(
+                connection, chain, replace(old, own=False)
+            )
+    return Due(people, own + restored, old, (own_time or now) + keep, (restored_time or now) + keep)
 
 
-def erase(site: Site, people: list[Person], through: int, actor: str) -> None:
+def erase(site: Site, people: list[Person], events: Expiry, actor: str) -> None:
     now = site.clock.time()
     if people:
         site.registry.revoke(
@@ -59,31 +69,24 @@ def erase(site: Site, people: list[Person], through: int, actor: str) -> None:
         )
         site.reader.sync()
         site.registry.settle()
-    while through and _prune_step(site, through, actor):
+    with site.registry.store.reading() as records:
+        chain = records.chain()
+        doomed = expiry.expired(records.connection, chain, events)
+    for start in range(0, len(doomed), PRUNE_STEP):
+        step = set(doomed[start : start + PRUNE_STEP])
+        site.registry.commit(lambda _: Change(), partial(_prune, site, chain.uuid, step, actor))
         time.sleep(0.01)  # let a waiting writer in
+    if doomed:
+        _forget_unmentioned(site)
 
 
-def _prune_step(site: Site, through: int, actor: str) -> bool:
-    registry = site.registry
-    with registry.store.reading() as records:
-        first = records.chain().first
-    if first > through:
-        return False
-    pruned = []
-
-    def prune(records: Records) -> None:
-        before = records.chain()
-        chain, unverified = audit.prune(
-            records.connection, before, min(through, first + PRUNE_STEP)
-        )
-        pruned.append(chain.first - before.first)
-        records.put("state", "log", chain)
-        detail = {"count": pruned[0], "unverified": unverified}
-        records.log([Event(site.clock.time(), "log-pruned", None, actor, detail)])
-
-    registry.change(lambda _: Change(), prune)
-    _forget_unmentioned(site)
-    return pruned[0] > 0
+def _prune(site: Site, log: str, doomed: set[int], actor: str, records: Records) -> None:
+    if records.chain().uuid != log:  # the door was wiped meanwhile
+        return
+    chain, unverified = audit.prune(records.connection, records.chain(), doomed)
+    records.put("state", "log", chain)
+    detail = {"count": len(doomed), "unverified": unverified}
+    records.log([Event(site.clock.time(), "log-pruned", None, actor, detail)])
 
 
 def _forget_unmentioned(site: Site) -> None:
@@ -96,7 +99,7 @@ def _forget_unmentioned(site: Site) -> None:
             if former.id and not records.connection.execute(sql, (uuid,)).fetchone()
         ]
     if unmentioned:
-        site.registry.change(
+        site.registry.commit(
             lambda roster: Change(former={u: None for u in unmentioned if u in roster.former})
         )
 
@@ -115,17 +118,22 @@ class Sweeper:
         self._last, self._rules = now, rules
         found = due(site)
         site.clock.refresh()  # after `due`, so that any jump that it saw is known
-        people, through = _automatic(site, found)
-        site.awaiting_confirmation = len(people) < len(found.people) or through < found.through
+        people, events = _automatic(site, found)
+        site.awaiting_confirmation = len(people) < len(found.people) or events != found.expiry
+        erase(site, people, events, ACTOR)
         with site.registry.store.reading() as records:
-            chain = records.chain()
-        excess = chain.last - MAX_EVENTS
-        erase(site, people, max(through, excess if excess >= chain.first else 0), ACTOR)
+            excess = expiry.excess(records.connection, records.chain(), MAX_EVENTS)
+        if excess:
+            erase(site, [], Expiry(through=excess), ACTOR)
 
 
-def _automatic(site: Site, found: Due) -> tuple[list[Person], int]:
+def _automatic(site: Site, found: Due) -> tuple[list[Person], Expiry]:
     """The part of what is due that needs no confirmation."""
     steady = site.clock.steady_since
     people = [person for since, person in found.people if since > steady and not person.suspended]
-    few = len(people) <= MAX_UNCONFIRMED_PEOPLE
-    return people if few else [], found.through if found.events_since > steady - DAY else 0
+    events = replace(
+        found.expiry,
+        own=found.own_since > steady - DAY,
+        restored=found.restored_since > steady - DAY,
+    )
+    return people if len(people) <= MAX_UNCONFIRMED_PEOPLE else [], events

@@ -30,7 +30,8 @@ def identify(connection: socket.socket, groups: RoleSettings, *, simulated: bool
     name, member_of = f"uid {uid}", []
     with suppress(KeyError):
         account = pwd.getpwuid(uid)
-        name, member_of = account.pw_name, os.getgrouplist(account.pw_name, account.pw_gid)
+        name = os.fsencode(account.pw_name).decode(errors="backslashreplace")  # for the log
+        member_of = os.getgrouplist(account.pw_name, account.pw_gid)
     if uid == 0 or (simulated and uid == os.getuid()):
         return Caller(name, Role.ADMIN)
     for role in reversed(Role):

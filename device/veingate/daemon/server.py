@@ -9,13 +9,13 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import veingate.daemon.commands  # noqa: F401 - fills HANDLERS
 from veingate.control.home import short_path
 from veingate.control.requests import MAX_REQUEST_BYTES, ReadLog, Refusal, Request, Result
 from veingate.daemon.call import HANDLERS, Call
+from veingate.daemon.deep_stack import thread_with_a_deep_stack
 from veingate.daemon.roles import Caller, Role, identify
 from veingate.daemon.site import Site
 from veingate.errors import VeingateError
@@ -41,7 +41,7 @@ class Server:
         self._site = site
         self._counting = threading.Lock()
         self._receiving_large = threading.Lock()
-        self._decoder = _thread_with_a_deep_stack()
+        self._decoder = thread_with_a_deep_stack()
         self._silent: dict[Role | None, dict[socket.socket, None]] = {role: {} for role in Role}
         self._running: Counter[tuple[Role | None, type]] = Counter()
         self._refusal_logged: dict[tuple[str, type], float] = {}
@@ -92,15 +92,15 @@ class Server:
                 # Someone reading the log in a pager may take as long as they like.
                 connection.settimeout(None if isinstance(request, ReadLog) else SEND_SECONDS)
                 with self._slot(caller, request):
-                    reply: Result | Refusal = Result(self._run(request, wire, caller))
+                    result = self._run(request, wire, caller)
+                wire.send(Result(result))  # one that cannot be encoded fails only this command
             except VeingateError as error:
-                reply = Refusal(str(error))
+                wire.send(_refusal(str(error)))
             except (ConnectionError, TimeoutError):
                 return
             except Exception as error:
                 log.exception("A command failed.")
-                reply = Refusal(f"The daemon failed ({error}). See `journalctl -u veingate`.")
-            wire.send(reply)
+                wire.send(_refusal(f"The daemon failed ({error}). See `journalctl -u veingate`."))
 
     def _receive(self, wire: Wire[Request], caller: Caller) -> Request:
         limit = MAX_REQUEST_BYTES if caller.role == Role.ADMIN else SMALL_REQUEST_BYTES
@@ -173,13 +173,9 @@ class Server:
             finished.set()
 
 
-def _thread_with_a_deep_stack() -> ThreadPoolExecutor:
-    """Python 3.13 lets a request nest 10,000 deep, which would overflow a small stack."""
-    usual = threading.stack_size(2**23)
-    worker = ThreadPoolExecutor(1)
-    worker.submit(int).result()  # this starts it
-    threading.stack_size(usual)
-    return worker
+def _refusal(reason: str) -> Refusal:
+    """A reason may name a file, and the name of a file need not be valid text."""
+    return Refusal(reason.encode(errors="backslashreplace").decode())
 
 
 def _started(work: Callable[[], None]) -> bool:
@@ -195,4 +191,4 @@ def _started(work: Callable[[], None]) -> bool:
 def _turn_away(connection: socket.socket, reason: str) -> None:
     with connection, suppress(OSError):
         connection.setblocking(False)
-        Wire(connection, Refusal).send(Refusal(reason))
+        Wire(connection, Refusal).send(_refusal(reason))

@@ -9,6 +9,7 @@ from veingate.control.home import Home
 from veingate.daemon.clock import Clock, system_source
 from veingate.daemon.config import Config
 from veingate.daemon.door_loop import DoorLoop
+from veingate.daemon.faults import EXIT_STUCK, VANISHED, ClockCheck, KeyCheck, sounds_the_alarm
 from veingate.daemon.gatekeeper import Gatekeeper
 from veingate.daemon.registry import Registry
 from veingate.daemon.supervisor import Supervisor
@@ -29,7 +30,10 @@ class Site:
         vouch = (lambda: "simulator") if simulated else system_source
         self.clock = Clock(config.site.zone(), home.runtime, vouch)
         self.registry = Registry(home, self.clock)
-        self.registry.record("started")
+        doubt = {"unclean_stop": True} if self.registry.latch_keeper.stopped_uncleanly else {}
+        self.registry.record("started", None, None, **doubt)
+        self.key_check = KeyCheck(home, self.registry)
+        self._clock_check = ClockCheck(self.clock, self.registry)
         self.loop = DoorLoop(
             self.pins, config.door, self.registry, self.clock, drives_relay=not config.osdp.enabled
         )
@@ -45,13 +49,20 @@ class Site:
         self.links: dict[Link, Callable[[], Iterable[str]]] = {}  # each with what `status` adds
         self.fault_finders: list[Callable[[], str | None]] = []  # they must not block
         self.awaiting_confirmation = False  # of an erasure that is due
-        self.loop.has_fault = lambda: bool(self.faults())
+        self.loop.has_fault = lambda: any(map(sounds_the_alarm, self.faults()))
         self.loop.each_turn += [self.gatekeeper.turn, self._signal]
 
     def faults(self) -> list[str]:
         """What keeps the door from working as it should, each with its remedy."""
-        storage = self.registry.fault or self.registry.trouble
-        found = [storage, *self.reader.health.faults, *(find() for find in self.fault_finders)]
+        found = [
+            self.registry.fault or self.registry.trouble,
+            self.key_check.fault,
+            VANISHED if self.registry.began_afresh else None,
+            *self.reader.health.faults,
+            EXIT_STUCK if self.loop.door.exit_stuck else None,
+            self._clock_check.fault(),
+            *(find() for find in self.fault_finders),
+        ]
         return [fault for fault in found if fault]
 
     def link_health(self) -> dict[str, dict[str, object]]:

@@ -100,7 +100,8 @@ class Supervisor:
             self.child.kill()
 
     def _start(self) -> ReaderChild:
-        child, config = ReaderChild(), self._config
+        child = ReaderChild(on_busy=partial(self._loop.post, self._gatekeeper.lost_sight))
+        config = self._config
         with suppress(VeingateError), self._registry.store.reading() as records:
             self._calibration = records.plain("state", "calibration")
         with self._staging:
@@ -123,9 +124,11 @@ class Supervisor:
             case protocol.Hello(code_version):
                 self.gallery = Gallery(child, self._registry, code_version)
                 threading.Thread(target=self.gallery.load, daemon=True).start()
-            case Health() if message != self.health:
-                self.health, gatekeeper.reading = message, message.reading
-                self._loop.post(self._loop.review_conditions)
+            case Health():
+                self._loop.post(partial(gatekeeper.note_health, message, time.monotonic()))
+                if message != self.health:
+                    self.health = message
+                    self._loop.post(self._loop.review_conditions)
             case protocol.Placed():
                 self._loop.post(gatekeeper.placed)
             case protocol.Verdict():

@@ -8,6 +8,7 @@ from veingate.daemon.backlog import COPY_LOST, Backlog
 from veingate.doctor.findings import Finding, failure
 from veingate.errors import VeingateError
 from veingate.store.keys import read_keys
+from veingate.store.marks import Marks, read_marks
 from veingate.store.store import Latches, Store
 
 USE_SUDO = "Run `sudo veingate doctor`."
@@ -55,6 +56,7 @@ def _check_store(store: Store) -> Iterator[Finding]:
 def bar_to_unlocking(home: Home, keys: list[bytes]) -> Finding | None:
     """With the daemon down: a lockdown that it would start in, or doubt about one."""
     latches, store = Backlog(home.runtime).latches or Latches(), Store(home.database, keys)
+    latches |= (read_marks(home.state) or Marks()).latches
     in_doubt = COPY_LOST in latches.uncleared or store.database.has_vanished
     try:
         if home.database.exists():

@@ -38,6 +38,9 @@ class Link(ABC):
             time.sleep(self._retry_seconds)
             self._retry_seconds = min(2 * self._retry_seconds, LONGEST_RETRY_SECONDS)
 
+    def close(self) -> None:  # noqa: B027 - most links keep nothing
+        """Saves whatever must outlast this process."""
+
     def report(self, health: LinkHealth) -> None:
         if health == self.health:
             return

@@ -1,7 +1,5 @@
 """The event log: a chain in which each event's keyed hash covers the one before it."""
 
-import hmac
-import os
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -10,9 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from veingate.access.events import Event
+from veingate.store.chain import Chain, Cut
+from veingate.store.sealed_details import DetailSeal
 from veingate.values import Value, new_uuid
 
-MAC_BYTES = 16
 COLUMNS = "seq, uuid, time, kind, person, actor, detail"
 
 
@@ -24,24 +23,6 @@ class Entry(NamedTuple):
     person: str | None
     actor: str | None
     detail: str  # JSON
-
-
-class Chain(Value):
-    """Both ends of the log. It is sealed with each change, so neither end can be cut off."""
-
-    uuid: str
-    key: bytes
-    first: int = 1
-    anchor: bytes = b""  # the hash before the first event that is kept
-    last: int = 0
-    head: bytes = b""
-
-    @classmethod
-    def new(cls) -> "Chain":
-        return cls(new_uuid(), os.urandom(32))
-
-    def mac(self, previous: bytes, entry: tuple[Any, ...]) -> bytes:
-        return hmac.digest(self.key, previous + msgspec.msgpack.encode(entry), "sha256")[:MAC_BYTES]
 
 
 class Query(Value, kw_only=True):
@@ -64,6 +45,15 @@ class Query(Value, kw_only=True):
                 values.append(bound)
         return " AND ".join(terms), values
 
+    def matches(self, event: Event) -> bool:
+        """The same test, for an event that is not stored yet."""
+        return (
+            (self.people is None or event.person in self.people)
+            and (self.kinds is None or event.kind in self.kinds)
+            and (self.since is None or event.time >= self.since)
+            and (self.until is None or event.time <= self.until)
+        )
+
 
 def as_entry(event: Event) -> Entry:
     detail = msgspec.json.encode(event.detail).decode()
@@ -74,29 +64,47 @@ def append(connection: Connection, chain: Chain, entries: Iterable[Entry]) -> Ch
     """Numbering steps over any forged rows, which stay for `walk` to find."""
     seq = max(chain.last, connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
     rows = []
-    head = chain.head
+    head, seal = chain.head, DetailSeal(chain)
     for number, entry in enumerate(entries, start=seq + 1):
         row = (number, *entry[1:])
         head = chain.mac(head, row)
-        rows.append((*row, head))
+        rows.append((*row[:-1], seal.seal(entry.uuid, entry.kind, entry.detail), head))
     connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     return replace(chain, last=seq + len(rows), head=head) if rows else chain
 
 
-def walk(connection: Connection, chain: Chain) -> Iterator[tuple[Entry, bytes, str | None]]:
+def _opened(row: list[Any], seal: DetailSeal) -> Entry:
+    seq, uuid, time, kind, person, actor, detail = row
+    return Entry(seq, uuid, time, kind, person, actor, seal.open(uuid, kind, detail))
+
+
+def _before(connection: Connection, chain: Chain, seq: int) -> tuple[int, bytes]:
+    """The number and hash of the last event that is kept before `seq`."""
+    sql = "SELECT seq, mac FROM events WHERE seq >= ? AND seq < ? ORDER BY seq DESC LIMIT 1"
+    found = connection.execute(sql, (chain.first, min(seq, chain.last + 1))).fetchone()
+    return found or (chain.first - 1, chain.anchor)
+
+
+def walk(
+    connection: Connection, chain: Chain, start: int = -(2**63)
+) -> Iterator[tuple[Entry, bytes, str | None]]:
     """Each event with its hash, and what is wrong with it or with the place it has."""
-    expected, previous = chain.first, chain.anchor
-    for *row, mac in connection.execute(f"SELECT {COLUMNS}, mac FROM events ORDER BY seq"):
-        entry, problem = Entry(*row), None
-        if not chain.first <= entry.seq <= chain.last:
+    seal, cuts = DetailSeal(chain), {cut.first: cut for cut in chain.cuts}
+    number, previous = _before(connection, chain, start)
+    sql = f"SELECT {COLUMNS}, mac FROM events WHERE seq >= ? ORDER BY seq"
+    for *row, mac in connection.execute(sql, (start,)):
+        entry, problem = _opened(row, seal), None
+        if cut := cuts.get(number + 1):
+            number, previous = cut.last, cut.mac
+        if not number < entry.seq <= chain.last:
             yield entry, mac, f"event {entry.seq} was added by something other than veingate"
             continue
-        if entry.seq != expected:
-            problem = missing(expected, entry.seq - 1)
+        if entry.seq != number + 1:
+            problem = missing(number + 1, entry.seq - 1)
         elif chain.mac(previous, entry) != mac or (entry.seq == chain.last and mac != chain.head):
             problem = f"event {entry.seq} was edited or moved"
         yield entry, mac, problem
-        expected, previous = entry.seq + 1, mac
+        number, previous = entry.seq, mac
 
 
 def missing(first: int, last: int) -> str:
@@ -109,31 +117,30 @@ def lost_tail(connection: Connection, chain: Chain) -> str | None:
     return missing(newest + 1, chain.last) if newest < chain.last else None
 
 
-def prune(connection: Connection, chain: Chain, through: int) -> tuple[Chain, int]:
-    """Drop the oldest events, and count those that did not verify: an edit must not age away."""
-    unverified, cut = 0, chain
-    for entry, mac, problem in walk(connection, chain):
-        if entry.seq > min(through, chain.last):
+def prune(connection: Connection, chain: Chain, doomed: set[int]) -> tuple[Chain, int]:
+    """Drops these events, and counts those that did not verify: an edit must not age away."""
+    unverified, cuts, end = 0, {cut.first: cut for cut in chain.cuts}, max(doomed)
+    kept, _ = _before(connection, chain, min(doomed))
+    for entry, mac, problem in walk(connection, chain, min(doomed)):
+        if entry.seq > end:
             break
-        unverified += problem is not None
-        if entry.seq >= chain.first:
-            cut = Chain(chain.uuid, chain.key, entry.seq + 1, mac, chain.last, chain.head)
-    connection.execute("DELETE FROM events WHERE seq < ?", (cut.first,))
-    return cut, unverified
-
-
-def last_before(connection: Connection, cutoff: float, now: float) -> int:
-    """The end of the log's opening run of expired events.
-
-    Only a run can go, or the chain would break. Events stamped by a clock that was far ahead do
-    not end the run.
-    """
-    sql = "SELECT seq - 1 FROM events WHERE +time BETWEEN ? AND ? ORDER BY seq LIMIT 1"
-    fresh = connection.execute(sql, (cutoff, now + 86_400)).fetchone()
-    limit = fresh[0] if fresh else 2**62
-    sql = "SELECT seq FROM events WHERE seq <= ? AND +time < ? ORDER BY seq DESC LIMIT 1"
-    expired = connection.execute(sql, (limit, cutoff)).fetchone()
-    return int(expired[0]) if expired else 0
+        is_doomed, gap = entry.seq in doomed, cuts.get(kept + 1)
+        unverified += is_doomed and problem is not None
+        if entry.seq <= (gap.last if gap else kept):
+            continue  # it was never part of the chain
+        if is_doomed:
+            joined = cuts.pop(entry.seq + 1, None) or Cut(entry.seq, entry.seq, mac)
+            cuts[kept + 1] = replace(joined, first=kept + 1)
+        else:
+            kept = entry.seq
+    connection.executemany("DELETE FROM events WHERE seq = ?", ((seq,) for seq in sorted(doomed)))
+    if opening := cuts.pop(chain.first, None):
+        chain = replace(chain, first=opening.last + 1, anchor=opening.mac)
+    return replace(
+        chain,
+        cuts=[cut for cut in cuts.values() if cut.first > chain.first],
+        restored=[run for run in chain.restored if run.last >= chain.first],
+    ), unverified
 
 
 def bounds(connection: Connection, query: Query, last: int | None) -> tuple[int, int]:
@@ -154,7 +161,10 @@ def bounds(connection: Connection, query: Query, last: int | None) -> tuple[int,
     return low, high
 
 
-def page(connection: Connection, query: Query, low: int, high: int, size: int) -> list[Entry]:
+def page(
+    connection: Connection, chain: Chain, query: Query, span: tuple[int, int], size: int
+) -> list[Entry]:
     where, values = query.where()
     sql = f"SELECT {COLUMNS} FROM events WHERE {where} ORDER BY seq LIMIT ?"
-    return list(map(Entry._make, connection.execute(sql, (low, high, *values, size))))
+    seal = DetailSeal(chain)
+    return [_opened(row, seal) for row in connection.execute(sql, (*span, *values, size))]

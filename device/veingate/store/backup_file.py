@@ -34,12 +34,14 @@ def _cipher(passphrase: str, salt: bytes) -> AESGCM:
 
 
 @contextmanager
-def writing(path: Path, passphrase: str) -> Iterator[Callable[[bytes], None]]:
+def writing(
+    path: Path, passphrase: str, choose_place: Callable[[], Path] | None = None
+) -> Iterator[Callable[[bytes], None]]:
     """A function that adds a page. The file appears only if the block ends normally."""
     salt = os.urandom(SALT_BYTES)
     header = MAGIC + bytes([FORMAT]) + salt
     positions = itertools.count()
-    with replacing(path) as file:
+    with replacing(path, choose_place) as file:
         cipher = _cipher(passphrase, salt)
 
         def add(page: bytes) -> None:

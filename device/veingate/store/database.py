@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from veingate.errors import VeingateError
@@ -16,7 +16,14 @@ BUSY_SECONDS = 2.0
 RESERVE_BYTES = 12 * 2**20
 RESERVE_STEP = 2**18
 WAL_LIMIT_BYTES = 4 * 2**20
-DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+MISTAKES = (
+    sqlite3.SQLITE_ERROR,
+    sqlite3.SQLITE_CONSTRAINT,
+    sqlite3.SQLITE_MISMATCH,
+    sqlite3.SQLITE_MISUSE,
+    sqlite3.SQLITE_RANGE,
+)
 
 
 class DiskTrouble(VeingateError):
@@ -51,7 +58,6 @@ class Database:
 
     def prepare(self) -> None:
         """Check the schema version without writing, then bring an older one up to date."""
-        self.make_room()  # even reading needs room for the WAL's index
         with self.reading() as connection:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version == 0:
@@ -87,12 +93,49 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent snapshot. It holds up `scrub`, so do not keep it for long."""
-        # On a read-only disk SQLite cannot make a WAL, and with none there the file is whole.
-        frozen = not os.access(self.path.parent, os.W_OK) and not self._beside("-wal").exists()
-        uri = f"{self.path.as_uri()}?mode=ro&immutable={int(frozen)}"
-        with self._translated(), closing(_connect(uri)) as connection:
-            connection.execute("BEGIN")
+        with ExitStack() as stack:
+            try:
+                connection = stack.enter_context(self._snapshot())
+            except DiskTrouble:
+                if self._wal_is_empty():
+                    connection = stack.enter_context(self._file_alone())
+                else:
+                    self.make_room()
+                    connection = stack.enter_context(self._snapshot())
             yield connection
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[sqlite3.Connection]:
+        with self._translated(), closing(_connect(f"{self.path.as_uri()}?mode=ro")) as connection:
+            connection.execute("BEGIN")
+            connection.execute("PRAGMA user_version")  # the first read makes the WAL's index
+            yield connection
+
+    @contextmanager
+    def _file_alone(self) -> Iterator[sqlite3.Connection]:
+        """Reads without the WAL's index, which a full or read-only disk has no place for.
+
+        This takes no lock, so what was read counts only if the file did not change meanwhile.
+        """
+        uri, written_at = f"{self.path.as_uri()}?mode=ro&immutable=1", self._written_at()
+        with self._translated(), closing(_connect(uri)) as connection:
+            damage = self.damage
+            try:
+                yield connection
+            finally:
+                if self._written_at() != written_at:
+                    self.damage = damage
+                    raise DiskTrouble("The database changed while it was being read. Try again.")
+
+    def _written_at(self) -> int | None:
+        with suppress(OSError):
+            return self.path.stat().st_mtime_ns
+        return None
+
+    def _wal_is_empty(self) -> bool:
+        with suppress(OSError):
+            return self._beside("-wal").stat().st_size == 0
+        return True
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -127,6 +170,14 @@ class Database:
                 return True
         return False
 
+    @contextmanager
+    def using_reserve(self) -> Iterator[None]:
+        self.make_room()
+        try:
+            yield
+        finally:
+            self.keep_reserve()
+
     def set_aside(self) -> None:
         """Keep an unusable database, with its WAL, under another name."""
         name = f"{self.path.name}.damaged-{time.time_ns()}"
@@ -160,6 +211,14 @@ class Database:
             self._writer.close()
             self._writer = None
 
+    def rest(self) -> bool:
+        """Closes the file, and says whether its WAL is empty. A reader can keep it from that."""
+        if not self._wal_is_empty():
+            with self._translated():
+                self._connect_writer()  # only a writer moves the WAL into the file as it closes
+        self.close()
+        return self._wal_is_empty()
+
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
 
@@ -180,12 +239,33 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in DAMAGE:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_MISUSE) & 0xFF
+            if code in DAMAGE or (code in MISTAKES and self._has_wrong_tables()):
                 raise self.damaged(str(error)) from None
+            if code in MISTAKES:
+                raise VeingateError(
+                    f"veingate made a mistake in a query ({error}), and the database is unharmed. "
+                    "Please report this, with `veingate support-bundle`."
+                ) from None
             raise DiskTrouble(
                 f"Cannot use the database {self.path}: {error}. Check the disk with "
                 "`veingate doctor`."
             ) from None
+
+    def _has_wrong_tables(self) -> bool:
+        """SQLite gives the same error for a table that has gone as for one that we misspelt."""
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as model:
+            _migrate(model)
+            expected = _tables(model)
+        try:
+            with closing(_connect(f"{self.path.as_uri()}?mode=ro")) as connection:
+                return not expected <= _tables(connection)
+        except sqlite3.DatabaseError as error:
+            return error.sqlite_errorcode & 0xFF in (*DAMAGE, sqlite3.SQLITE_ERROR)
+
+
+def _tables(connection: sqlite3.Connection) -> set[tuple[str, str | None]]:
+    return set(connection.execute("SELECT name, sql FROM sqlite_schema"))
 
 
 def _connect(uri: str) -> sqlite3.Connection:

@@ -10,8 +10,9 @@ from veingate.files import opened_folder, replacing
 
 KEY_BYTES = 32
 WAY_BACK = (
-    "Put the right key file back and restart. If it is lost, run `sudo veingate key new`, "
-    "restart, and run `veingate restore FILE`."
+    "A door that still lets people in holds the key in memory, so run `veingate backup FILE` "
+    "first, and do not restart it before that. Then put the right key file back and restart. If "
+    "it is lost, run `sudo veingate key new`, restart, and run `veingate restore FILE`."
 )
 
 

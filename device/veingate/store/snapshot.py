@@ -1,25 +1,27 @@
 """A door's data as a stream of pages, free of its key and of SQLite's file format."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
-from veingate.access.names import some
-from veingate.access.people import Person
+from veingate.access.events import Event
+from veingate.access.people import Activity, Person
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
 from veingate.errors import VeingateError
 from veingate.store import audit
+from veingate.store.chain import Chain, Restored
 from veingate.store.schema import Table
-from veingate.store.store import Latches, Records
-from veingate.values import Message
+from veingate.store.store import Codes, Former, Latches, Records, Samples, fingers_without_samples
+from veingate.values import Message, Value
 
 PAGE_BYTES = 2**20
 EVENTS_A_PAGE = 2000
-# The calibration belongs to one unit. So do the latches, which serve only one that lost its own.
-CARRIED: tuple[Table, ...] = ("people", "former", "activity", "samples", "codes")
+MAX_BRACKETS = 500  # in an event's details, which bounds how deeply they nest
+encode = msgspec.msgpack.encode
 
 
 class Rows(Message):
@@ -28,127 +30,189 @@ class Rows(Message):
 
 
 class Events(Message):
-    log: str  # the UUID of the chain that they come from
+    log: str  # the UUID of the chain that they were first written in
     entries: list[audit.Entry]
     unverified: int
 
 
-def export(records: Records, latches: Latches) -> Iterator[bytes]:
-    encode = msgspec.msgpack.encode
-    state = [("rules", encode(records.roster().rules)), ("latches", encode(latches))]
-    yield encode(Rows("state", state))
-    for table in CARRIED:
-        rows: list[tuple[str, bytes]] = []
-        size = 0
-        for uuid, plain in records.rows(table):
-            if plain is not None:  # a damaged sample must not stop the rest being saved
-                rows.append((uuid, plain))
-                size += len(plain)
-            if size > PAGE_BYTES:
-                yield encode(Rows(table, rows))
-                rows, size = [], 0
-        yield encode(Rows(table, rows))
+class Origin(Value):
+    """Which door made a backup, and when. Release 0.1.0 left this out."""
+
+    log: str
+    time: float | None
+    ancestors: list[str] = []
+
+
+# The calibration belongs to one unit, so no backup holds it.
+TABLE_TYPES: dict[str, type] = {
+    "people": Person,
+    "former": Former,
+    "activity": Activity,
+    "samples": Samples,
+    "codes": Codes,
+}
+STATE_TYPES: dict[str, type] = {"rules": Rules, "latches": Latches, "origin": Origin}
+
+
+class Contents(NamedTuple):
+    roster: Roster
+    latches: Latches
+    origin: Origin
+
+
+def export(
+    records: Records, contents: Contents, unsaved: list[Event], send: Callable[[bytes], None]
+) -> list[str]:
+    """Sends the pages, and returns the fingers that were left out because they are damaged."""
+    roster = contents.roster
+    state = {"rules": roster.rules, "latches": contents.latches, "origin": contents.origin}
+    fingers = {finger.uuid for person in roster.people.values() for finger in person.fingers}
+
+    def stored(table: Table, wanted: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        return ((uuid, row) for uuid, row in records.rows(table) if row and uuid in wanted)
+
+    _send_rows("state", ((name, encode(value)) for name, value in state.items()), send)
+    _send_rows("people", ((uuid, encode(person)) for uuid, person in roster.people.items()), send)
+    _send_rows("former", ((uuid, encode(Former(id))) for uuid, id in roster.former.items()), send)
+    _send_rows("activity", stored("activity", roster.people), send)
+    saved = _send_rows("samples", stored("samples", fingers), send)
+    _send_rows("codes", stored("codes", fingers), send)
+    _send_events(records, unsaved, send)
+    return fingers_without_samples(roster.people.values(), saved)
+
+
+def _send_rows(
+    table: Table, rows: Iterable[tuple[str, bytes]], send: Callable[[bytes], None]
+) -> set[str]:
+    page: list[tuple[str, bytes]] = []
+    sent, size = set(), 0
+    for uuid, plain in rows:
+        if size > PAGE_BYTES and table != "state":
+            send(encode(Rows(table, page)))
+            page, size = [], 0
+        page.append((uuid, plain))
+        sent.add(uuid)
+        size += len(plain)
+    send(encode(Rows(table, page)))
+    return sent
+
+
+def _send_events(records: Records, unsaved: list[Event], send: Callable[[bytes], None]) -> None:
     chain = records.chain()
-    entries: list[audit.Entry] = []
-    unverified = int(audit.lost_tail(records.connection, chain) is not None)
-    for entry, _, problem in audit.walk(records.connection, chain):
-        entries.append(entry)
-        unverified += problem is not None
-        if len(entries) == EVENTS_A_PAGE:
-            yield encode(Events(chain.uuid, entries, unverified))
-            entries, unverified = [], 0
-    yield encode(Events(chain.uuid, entries, unverified))
+    walked = audit.walk(records.connection, chain)
+    for log, run in itertools.groupby(walked, lambda found: chain.origin_of(found[0].seq)):
+        while page := list(itertools.islice(run, EVENTS_A_PAGE)):
+            unverified = sum(problem is not None for _, _, problem in page)
+            send(encode(Events(log, [entry for entry, _, _ in page], unverified)))
+    lost_tail = audit.lost_tail(records.connection, chain) is not None
+    send(encode(Events(chain.uuid, list(map(audit.as_entry, unsaved)), int(lost_tail))))
 
 
-def _decoded(pages: Iterable[bytes]) -> Iterator[Rows | Events]:
+def _decode(data: bytes, kind: Any) -> Any:
     try:
-        yield from map(msgspec.msgpack.Decoder(Rows | Events).decode, pages)
-    except msgspec.DecodeError as error:
+        return msgspec.msgpack.decode(data, type=kind)
+    except (msgspec.DecodeError, RecursionError, TypeError, UnicodeError) as error:
         raise VeingateError(f"This version of veingate cannot read the backup: {error}.") from None
 
 
-def contents(pages: Iterable[bytes]) -> tuple[Roster, Latches]:
-    people, rules, latches = [], Rules(), Latches()
-    for page in _decoded(pages):
-        if isinstance(page, Rows) and page.table == "people":
-            people += [msgspec.msgpack.decode(plain, type=Person) for _, plain in page.rows]
-        elif isinstance(page, Rows) and page.table == "state":
-            state = dict(page.rows)
-            rules = msgspec.msgpack.decode(state["rules"], type=Rules)
-            if "latches" in state:
-                latches = msgspec.msgpack.decode(state["latches"], type=Latches)
-    return Roster(rules).after(Change(people=people)), latches
+class Reading:
+    """One pass over a backup's pages. Call it on a deep stack, since they may nest to any depth."""
+
+    def __init__(self, pages: Iterable[bytes]) -> None:
+        self._pages = pages
+        self._state: dict[str, Any] = {}
+        self._people: list[Person] = []
+        self._last_event = Origin("", None)
+
+    def __iter__(self) -> Iterator[Events | tuple[Table, str, object]]:
+        """Yields the pages of events, and each row of the tables with its record."""
+        for data in self._pages:
+            page = _decode(data, Rows | Events)
+            if isinstance(page, Events):
+                self._note_events(page)
+                yield page
+                continue
+            for uuid, plain in page.rows:
+                if page.table != "state":
+                    record = _decode(plain, TABLE_TYPES[page.table])
+                    if isinstance(record, Person):
+                        self._people.append(record)
+                    yield page.table, uuid, record
+                elif uuid in STATE_TYPES:
+                    self._state[uuid] = _decode(plain, STATE_TYPES[uuid])
+
+    def origin(self) -> Origin:
+        """Reads no further than it must."""
+        for _ in self:
+            if "origin" in self._state:
+                break
+        origin: Origin = self._state.get("origin", self._last_event)
+        return origin
+
+    def contents(self) -> Contents:
+        """Once every page has been read."""
+        if "rules" not in self._state:
+            raise VeingateError("The backup is incomplete: it holds no rules.")
+        return Contents(
+            Roster(self._state["rules"]).after(Change(people=self._people)),
+            self._state.get("latches", Latches()),
+            self._state.get("origin", self._last_event),
+        )
+
+    def _note_events(self, page: Events) -> None:
+        if any(e.detail.count("[") + e.detail.count("{") > MAX_BRACKETS for e in page.entries):
+            raise VeingateError("The backup holds an event that veingate did not write.")
+        time = page.entries[-1].time if page.entries else self._last_event.time
+        self._last_event = Origin(page.log, time)
 
 
-def restore(records: Records, pages: Iterable[bytes], before: Roster) -> int:
-    """Replace the people, rules and latches, and count the backup's events that did not verify.
+def contents(pages: Iterable[bytes]) -> Contents:
+    reading = Reading(pages)
+    for _ in reading:
+        continue
+    return reading.contents()
+
+
+def restore(records: Records, pages: Iterable[bytes], before: Roster) -> tuple[Contents, int]:
+    """Replaces the people and rules. Also counts the backup's events that did not verify.
 
     The log is never cut back: events from another door's log are added to its end.
     """
     records.clear("people", "samples", "codes")
     records.delete("vanished", "state")
-    records.put("state", "latches", Latches())
     # What this door knows of removals and last visits is newer than what the backup does.
     newer = {"former": before.former.keys(), "activity": records.activity().keys()}
-    chain, unverified = records.chain(), 0
+    reading, chain, unverified = Reading(pages), records.chain(), 0
     records.connection.execute("CREATE INDEX events_by_uuid ON events (uuid)")
-    for page in _decoded(pages):
-        if isinstance(page, Rows):
-            for uuid, plain in page.rows:
-                if uuid not in newer.get(page.table, ()):
-                    records.put_plain(page.table, uuid, plain)
-        elif page.log != chain.uuid:
-            sql = "SELECT 1 FROM events WHERE uuid = ?"
-            find = records.connection.execute
-            new = [entry for entry in page.entries if not find(sql, (entry.uuid,)).fetchone()]
-            chain = audit.append(records.connection, chain, new)
-            unverified += page.unverified
+    for part in reading:
+        if not isinstance(part, Events):
+            table, uuid, record = part
+            if uuid not in newer.get(table, ()):
+                records.put(table, uuid, record)
+        elif part.log != chain.uuid:
+            chain = _append_foreign(records, chain, part)
+            unverified += part.unverified
     records.connection.execute("DROP INDEX events_by_uuid")
-    records.put("state", "log", chain)
+    restored = reading.contents()
+    ancestors = {*chain.ancestors, restored.origin.log, *restored.origin.ancestors} - {chain.uuid}
+    records.put("state", "log", replace(chain, ancestors=sorted(ancestors)))
+    records.put("state", "rules", restored.roster.rules)
     records.connection.execute("DELETE FROM former WHERE uuid IN (SELECT uuid FROM people)")
     records.connection.execute("DELETE FROM activity WHERE uuid NOT IN (SELECT uuid FROM people)")
-    after = records.roster()
-    known = after.people.keys() | after.former.keys()
+    known = restored.roster.people.keys() | records.all("former", Former).keys()
     dropped = {uuid: person.id for uuid, person in before.people.items() if uuid not in known}
-    records.apply(Change(former={**dropped}), after)
-    return unverified
+    records.apply(Change(former={**dropped}), restored.roster)
+    return restored, unverified
 
 
-def differences(now: Roster, backup: Roster) -> dict[str, Any]:
-    """Who would gain or lose by a restore, by ID, and which rules would change."""
-    restored = backup.people
-    both = [(now.people[uuid], person) for uuid, person in restored.items() if uuid in now.people]
-
-    def finger_uuids(person: Person) -> set[str]:
-        return {finger.uuid for finger in person.fingers}
-
-    def terms(person: Person) -> tuple[object, ...]:
-        return (
-            *(person.group, person.valid_from, person.valid_until),
-            *(person.card, person.duress_card, person.awaiting_enrolment),
-        )
-
-    groups = {
-        "come_back": [person for uuid, person in restored.items() if uuid in now.former],
-        "resumed": [old for new, old in both if new.suspended and not old.suspended],
-        "fingers_back": [old for new, old in both if finger_uuids(old) - finger_uuids(new)],
-        "terms_changed": [old for new, old in both if terms(old) != terms(new)],
-        "lost": [person for uuid, person in now.people.items() if uuid not in restored],
-        "fingers_lost": [new for new, old in both if finger_uuids(new) - finger_uuids(old)],
-    }
-    return {
-        "people": len(restored),
-        "fingers": sum(len(person.fingers) for person in restored.values()),
-        **{name: sorted(person.id for person in people) for name, people in groups.items()},
-        "rules": list(_rule_changes(now.rules, backup.rules)),
-    }
-
-
-def _rule_changes(now: Rules, then: Rules) -> Iterator[str]:
-    for field, old in asdict(now).items():
-        name, new = field.replace("_", "-"), getattr(then, field)
-        if isinstance(old, dict):
-            changed = sorted(str(key) for key in old | new if old.get(key) != new.get(key))
-            yield from [f"{name} ({some(changed)})"] if changed else []
-        elif old != new:
-            yield f"{name} becomes {str(new).lower()}"
+def _append_foreign(records: Records, chain: Chain, page: Events) -> Chain:
+    find = records.connection.execute
+    sql = "SELECT 1 FROM events WHERE uuid = ?"
+    new = [entry for entry in page.entries if not find(sql, (entry.uuid,)).fetchone()]
+    if not new:
+        return chain
+    chain = audit.append(records.connection, chain, new)
+    runs, first = list(chain.restored), chain.last - len(new) + 1
+    if runs and runs[-1].log == page.log and runs[-1].last + 1 == first:
+        first = runs.pop().first
+    return replace(chain, restored=[*runs, Restored(first, chain.last, page.log)])

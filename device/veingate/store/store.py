@@ -7,12 +7,14 @@ from sqlite3 import Connection
 from typing import TypeVar, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from veingate.access.events import Event
 from veingate.access.people import Activity, Person
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
-from veingate.store import audit
+from veingate.store import audit, sealed_details
+from veingate.store.chain import Chain
 from veingate.store.database import Database
 from veingate.store.keys import BadKey
 from veingate.store.schema import Table
@@ -54,6 +56,11 @@ class Latches(Value):
             self.tampered or other.tampered,
             self.uncleared | other.uncleared,
         )
+
+
+def fingers_without_samples(people: Iterable[Person], whole: set[str]) -> list[str]:
+    """Names each as in `ana (right-index)`. `whole` has the UUIDs of the samples that open."""
+    return sorted(f"{p.id} ({f.name})" for p in people for f in p.fingers if f.uuid not in whole)
 
 
 class Records:
@@ -116,19 +123,18 @@ class Records:
     def activity(self) -> dict[str, Activity]:
         return self.all("activity", Activity)
 
-    def chain(self) -> audit.Chain:
-        return self.require("log", audit.Chain)
+    def chain(self) -> Chain:
+        return self.require("log", Chain)
 
     def latches(self) -> Latches:
         return self.require("latches", Latches)
 
+    def has_lost_data(self) -> bool:
+        return bool(self.get("state", "vanished", bool))
+
     def damaged_fingers(self) -> list[str]:
-        """Those whose samples are missing or do not open, as in `ana (right-index)`."""
         whole = {uuid for uuid, plain in self.rows("samples") if plain is not None}
-        people = self.all("people", Person).values()
-        return sorted(
-            f"{p.id} ({f.name})" for p in people for f in p.fingers if f.uuid not in whole
-        )
+        return fingers_without_samples(self.all("people", Person).values(), whole)
 
     def log(self, events: Iterable[Event]) -> None:
         self.put(
@@ -156,7 +162,7 @@ class Records:
 
     def reset(self) -> None:
         self.clear(*get_args(Table), "events")
-        self.put("state", "log", audit.Chain.new())
+        self.put("state", "log", Chain.new())
         self.put("state", "rules", Rules())
         self.put("state", "latches", Latches())
 
@@ -165,6 +171,7 @@ class Store:
     def __init__(self, path: Path, keys: list[bytes]) -> None:
         self.database = Database(path)
         self.vault = Vault(keys)
+        self._details_sealed = False
 
     def open(self) -> None:
         """Make the file if there is none. One that is unusable raises, and is left as it is."""
@@ -186,6 +193,19 @@ class Store:
             for read in (records.roster, records.activity, records.latches, records.chain):
                 read()
 
+    def seal_old_details(self) -> bool:
+        """Encrypts what release 0.1.0 left readable in the log, and says whether there was any."""
+        if self._details_sealed:
+            return False
+        with self.reading() as records:
+            is_needed = not records.chain().details_sealed
+        if is_needed:
+            with self.writing() as records:
+                sealed_details.seal_old_details(records.connection, records.chain())
+                records.put("state", "log", replace(records.chain(), details_sealed=True))
+        self._details_sealed = True
+        return is_needed
+
     def _furnish(self, connection: Connection) -> None:
         records = Records(connection, self.database, self.vault)
         records.reset()
@@ -201,3 +221,16 @@ class Store:
     def writing(self) -> Iterator[Records]:
         with self.database.writing() as connection:
             yield Records(connection, self.database, self.vault)
+
+    @contextmanager
+    def replacing(self) -> Iterator[Records]:
+        """A new and empty database, which takes this one's place only once it is whole."""
+        draft = Store(self.database.draft_path, self.vault.keys)
+        draft.database.discard()
+        try:
+            draft.open()
+            with draft.writing() as records:
+                yield records
+            self.database.replace_with(draft.database)
+        finally:
+            draft.database.discard()

@@ -1,6 +1,7 @@
 """What the daemon does for each request. Importing a module here registers its handlers."""
 
 from veingate.daemon.commands import (
+    backup,
     data,
     door,
     enrol,
@@ -14,6 +15,7 @@ from veingate.daemon.commands import (
 )
 
 __all__ = [
+    "backup",
     "data",
     "door",
     "enrol",

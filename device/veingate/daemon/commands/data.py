@@ -1,14 +1,13 @@
-"""Backups, exports, retention, key rotation and wiping."""
+"""Exports, retention, key rotation and wiping."""
 
 import platform
 import time
 from base64 import b64encode
 from importlib import metadata
-from typing import Any, get_args
+from typing import get_args
 
 import msgspec
 
-from veingate.access import door
 from veingate.access.roster import Roster
 from veingate.control import requests
 from veingate.daemon import retention
@@ -17,10 +16,10 @@ from veingate.daemon.commands import log, people
 from veingate.daemon.commands.status import status
 from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
-from veingate.store import audit, snapshot
+from veingate.store import audit
 from veingate.store.keys import KEY_BYTES
 from veingate.store.schema import Table
-from veingate.store.store import Codes, Latches, Records, Samples
+from veingate.store.store import Codes, Records, Samples
 
 RESEAL_STEP = 200
 BUNDLE_EVENTS = 2000
@@ -28,70 +27,10 @@ BUNDLE_EVENTS = 2000
 IMPERSONAL = ("reason", "advice", "alarm", "count", "live", "seconds", "scheduled", "command")
 
 
-@handles(Role.ADMIN)
-def backup(request: requests.Backup, call: Call) -> object:
-    registry = call.site.registry
-    if registry.backlog.revocations:
-        registry.settle()
-    registry.await_events()
-    with registry.store.reading() as records:
-        for page in snapshot.export(records, registry.latches):
-            call.send(page)
-        saved, damaged = records.roster().people.values(), records.damaged_fingers()
-    call.record("backup")
-    fingers = sum(len(person.fingers) for person in saved)
-    return {"people": len(saved), "fingers": fingers, "damaged_fingers": damaged}
-
-
 @handles(Role.ADMIN, needs_database=False)
 def check_data(request: requests.CheckData, call: Call) -> object:
     call.site.registry.check()
     return status(requests.Status(), call)
-
-
-@handles(Role.ADMIN, needs_database=False)
-def restore(request: requests.Restore, call: Call) -> object:
-    site, registry = call.site, call.site.registry
-
-    def plan(before: Roster, backup: Roster, saved: Latches) -> dict[str, Any]:
-        data_lost = bool(registry.fault) or registry.began_afresh
-        latches = registry.latches | saved if data_lost else registry.latches
-        moment = site.clock.trusted_now()
-        unlocks = moment is not None and backup.rules.is_open(backup.rules.hold_open, moment)
-        return snapshot.differences(before, backup) | {
-            "held_open": unlocks and not latches.lockdown,
-            "data_lost": data_lost,
-            "lockdown": latches.lockdown,
-            "tampered": latches.tampered,
-        }
-
-    confirmed = request.confirmed
-    if confirmed is None:
-        contents = snapshot.contents(call.upload())
-        registry.check()
-        return plan(call.roster, *contents)
-
-    def latch() -> None:
-        """Before the backup's people and hold-open come into force."""
-        if confirmed["lockdown"] and not site.loop.door.lockdown:
-            site.loop.apply(door.Lockdown(), lambda: call.record("lockdown", restored=True))
-        if confirmed["tampered"]:
-            site.loop.apply(door.Tamper())
-
-    def work(records: Records, before: Roster) -> None:
-        unverified = snapshot.restore(records, call.upload(), before)
-        if plan(before, records.roster(), records.latches()) != confirmed:
-            raise VeingateError("The door changed meanwhile, so nothing was restored. Look again.")
-        if confirmed["data_lost"]:
-            site.loop.call(latch)
-        counts = {name: len(confirmed[name]) for name in ("come_back", "lost")}
-        records.log([call.event("restored", None, unverified=unverified, **counts)])
-        site.clock.steady_since = site.clock.time()  # whoever now looks dormant needs confirming
-
-    registry.rebuild(work)
-    site.reader.restart()
-    registry.settle()
-    return confirmed
 
 
 @handles(Role.ADMIN, needs_database=False)
@@ -143,7 +82,7 @@ def review_retention(request: requests.Retention, call: Call) -> object:
     if confirmed := request.confirmed:
         if confirmed.get("people") != listing["people"] or confirmed.get("events") != found.events:
             raise VeingateError("What is due has changed, so nothing was erased. Look again.")
-        retention.erase(site, doomed, found.through, call.caller.name)
+        retention.erase(site, doomed, found.expiry, call.caller.name)
         site.awaiting_confirmation = False
     return listing | {"now": site.clock.text(site.clock.time()), "erased": bool(confirmed)}
 

@@ -1,5 +1,9 @@
 """Commands for the door itself, and for the clock."""
 
+from contextlib import ExitStack
+
+from msgspec.structs import replace
+
 from veingate.access import door
 from veingate.access.dates import is_duration, parse_duration, parse_span
 from veingate.access.events import Kind
@@ -9,9 +13,11 @@ from veingate.daemon.commands.status import describe_clock, describe_door
 from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
 
+MAX_HOLD_DAYS = 365
+
 
 def _command(call: Call, command: door.Input, kind: Kind, **detail: object) -> dict[str, object]:
-    loop = call.site.loop
+    loop, registry = call.site.loop, call.site.registry
     releases = isinstance(command, door.Unlock | door.Hold)
     if releases and not loop.drives_relay:
         raise VeingateError("The access panel works the lock, so unlock the door from there.")
@@ -21,9 +27,20 @@ def _command(call: Call, command: door.Input, kind: Kind, **detail: object) -> d
         loop.apply(command, cause=lambda: call.record(kind, None, **detail))
         return describe_door(call.site) | {"was": was}
 
-    state = loop.call(apply)
-    if not releases and call.site.registry.backlog.latches is not None:
-        call.site.registry.settle()
+    with ExitStack() as stored_first:
+        if isinstance(command, door.Normal) and loop.door.lockdown:
+            stored_first.enter_context(
+                registry.releasing(replace(registry.latches, lockdown=False))
+            )
+        if isinstance(command, door.ClearAlarms) and loop.door.tampered:
+            if loop.door.switches.tamper_open:
+                raise VeingateError(door.CASE_OPEN)
+            stored_first.enter_context(
+                registry.releasing(replace(registry.latches, tampered=False))
+            )
+        state = loop.call(apply)
+    if not releases and registry.backlog.latches is not None:
+        registry.settle()
     return state
 
 
@@ -38,6 +55,11 @@ def hold(request: requests.Hold, call: Call) -> object:
     if request.duration is None:
         return _command(call, door.Hold(), "hold")
     seconds = parse_duration(request.duration)
+    if seconds > MAX_HOLD_DAYS * 86_400:
+        raise VeingateError(
+            f"A hold can be timed for at most {MAX_HOLD_DAYS} days. Leave out --for to hold the "
+            "door until `veingate door normal`."
+        )
     return _command(call, door.Hold(seconds), "hold", seconds=seconds)
 
 

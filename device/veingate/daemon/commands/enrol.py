@@ -142,7 +142,7 @@ def _store(
         if calibration is not None:
             records.put_plain("state", "calibration", calibration)
 
-    site.registry.change(build, save)
+    site.registry.commit(build, save)
     site.registry.restart_scores(uuid)
     if calibration is not None:
         site.reader.use_calibration(calibration)

@@ -16,6 +16,7 @@ from veingate.daemon.roles import Role
 from veingate.errors import VeingateError
 from veingate.store import audit
 from veingate.store.audit import Entry, Query
+from veingate.store.chain import Chain
 
 PAGE = 1000
 MOST_PROBLEMS = 20
@@ -29,11 +30,19 @@ def _detail(entry: Entry) -> dict[str, Any]:
     return {}
 
 
-def describe(entry: Entry, call: Call) -> dict[str, Any]:
+def _without_duress(detail: dict[str, Any]) -> dict[str, Any]:
+    """Only admins may learn who has a duress finger or card. Either card shows as `card`."""
+    shown = {name: value for name, value in detail.items() if name not in ("duress", "finger")}
+    if "duress_card" in shown:
+        shown["card"] = shown.pop("duress_card")
+    return shown
+
+
+def describe(entry: Entry, call: Call, **notes: object) -> dict[str, Any]:
     person = call.roster.people.get(entry.person or "")
-    detail = _detail(entry)
+    detail = _detail(entry) | notes
     if call.caller.role != Role.ADMIN:
-        detail = {name: value for name, value in detail.items() if name not in ("duress", "finger")}
+        detail = _without_duress(detail)
     try:
         time = call.site.clock.text(entry.time, "milliseconds")
     except (ValueError, OverflowError, OSError):
@@ -49,23 +58,47 @@ def describe(entry: Entry, call: Call) -> dict[str, Any]:
     }
 
 
+def _origin(entry: Entry, chain: Chain) -> dict[str, str]:
+    log = chain.origin_of(entry.seq)
+    return {} if log == chain.uuid else {"restored_from": log[:8]}
+
+
 def pages(
     call: Call, query: Query, last: int | None = None, *, follow: bool = False
 ) -> Iterator[list[dict[str, Any]]]:
-    """Each page is its own short transaction, so a slow reader holds nothing up."""
+    """The stored events, and then any that the disk is refusing, numbered as they will be."""
     registry = call.site.registry
     registry.await_events()
     with registry.store.reading() as records:
-        low, high = audit.bounds(records.connection, query, last)
         chain = records.chain()
+        waiting = list(registry.backlog.events) if registry.trouble and not follow else []
+        unsaved = [
+            audit.as_entry(event)._replace(seq=seq)
+            for seq, event in enumerate(waiting, start=chain.last + 1)
+            if query.matches(event)
+        ]
+        if last is not None:
+            unsaved = unsaved[max(len(unsaved) - last, 0) :]
+            last -= len(unsaved)
+        span = audit.bounds(records.connection, query, last)
+    yield from _stored_pages(call, query, span, chain, follow=follow)
+    for start in range(0, len(unsaved), PAGE):
+        yield [describe(entry, call, unsaved=True) for entry in unsaved[start : start + PAGE]]
+
+
+def _stored_pages(
+    call: Call, query: Query, span: tuple[int, int], chain: Chain, *, follow: bool
+) -> Iterator[list[dict[str, Any]]]:
+    """Each page is its own short transaction, so a slow reader holds nothing up."""
+    registry, (low, high) = call.site.registry, span
     while True:
         with registry.store.reading() as records:
             if follow:
                 before, chain = chain, records.chain()
                 low, high = low if chain.uuid == before.uuid else 0, chain.last  # 0 after a wipe
-            entries = audit.page(records.connection, query, low, high, PAGE)
+            entries = audit.page(records.connection, chain, query, (low, high), PAGE)
         if entries:
-            yield [describe(entry, call) for entry in entries]
+            yield [describe(entry, call, **_origin(entry, chain)) for entry in entries]
         low = entries[-1].seq + 1 if len(entries) == PAGE else max(low, high + 1)
         if low > high:
             if not follow:

@@ -21,6 +21,7 @@ Kept = TypeVar("Kept")
 MAX_NAME_LENGTH = 64
 MAX_EACH = 5000  # groups, schedules or holidays
 MAX_HOLIDAY_DAYS = 366
+HIDDEN = ("layouts", "half_holidays")
 
 
 @handles(Role.VIEWER)
@@ -29,7 +30,8 @@ def show_rules(request: requests.ShowRules, call: Call) -> object:
     members = dict.fromkeys([ALWAYS, *sorted(rules.groups)], 0)
     for person in people:
         members[person.group] = members.get(person.group, 0) + 1
-    return asdict(rules) | {
+    shown = {name: value for name, value in asdict(rules).items() if name not in HIDDEN}
+    return shown | {
         "held_open_now": call.site.loop.door.scheduled and call.site.loop.unlocked,
         "groups": [
             {"name": name, "schedule": rules.hours_of(name), "people": count}
@@ -51,8 +53,10 @@ def _change(call: Call, edit: Callable[[Rules, Roster], Rules], **detail: object
             )
         return Change([call.event("rules-changed", None, **detail)], rules=rules)
 
-    call.site.registry.change(build)
-    call.site.loop.call(call.site.loop.review_conditions)
+    try:
+        call.site.registry.change(build)
+    finally:  # a part of it may be in force
+        call.site.loop.call(call.site.loop.review_conditions)
     return show_rules(requests.ShowRules(), call)
 
 
@@ -142,7 +146,11 @@ def add_holiday(request: requests.AddHoliday, call: Call) -> object:
     name = tidy(request.name, "holiday's name", MAX_NAME_LENGTH) if request.name else ""
     return _change(
         call,
-        lambda rules, _: replace(rules, holidays=rules.holidays | dict.fromkeys(days, name)),
+        lambda rules, _: replace(
+            rules,
+            holidays=rules.holidays | dict.fromkeys(days, name),
+            half_holidays=rules.half_holidays.difference(days),
+        ),
         holiday=days[0],
         days=len(days),
     )
@@ -154,8 +162,8 @@ def remove_holiday(request: requests.RemoveHoliday, call: Call) -> object:
 
     def edit(rules: Rules, _: Roster) -> Rules:
         kept = {day: name for day, name in rules.holidays.items() if not days[0] <= day <= days[-1]}
-        if kept == rules.holidays:
+        if kept == rules.holidays and rules.half_holidays.isdisjoint(days):
             raise VeingateError(f"{days[0]} is not a holiday. See `veingate holiday list`.")
-        return replace(rules, holidays=kept)
+        return replace(rules, holidays=kept, half_holidays=rules.half_holidays.difference(days))
 
     return _change(call, edit, holiday=days[0], days=len(days), removed=True)

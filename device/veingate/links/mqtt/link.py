@@ -1,5 +1,6 @@
 """Keeping the broker up to date with the door."""
 
+import threading
 import time
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
@@ -10,6 +11,7 @@ from veingate.access.events import Event
 from veingate.access.people import Person
 from veingate.control.home import Home
 from veingate.links.link import Link, LinkHealth
+from veingate.links.mqtt.alarm_file import AlarmFile
 from veingate.links.mqtt.discovery import announcements
 from veingate.links.mqtt.outbox import ALARM_KINDS, Outbox, Waiting
 from veingate.links.mqtt.remote import Lock, Remote
@@ -51,6 +53,8 @@ class MqttLink(Link):
     def __init__(self, settings: MqttSettings, home: Home, premises: Premises) -> None:
         super().__init__("mqtt")
         self.outbox = Outbox()
+        self._alarm_file = AlarmFile(home, self.outbox)
+        self._alarm_file.load()
         self._settings, self._home, self._premises = settings, home, premises
         self._remote = Remote(premises, enabled=settings.remote_unlock)
         self._announced = False
@@ -60,6 +64,13 @@ class MqttLink(Link):
     def hear(self, event: Event) -> None:
         """Safe to call from the door loop."""
         self.outbox.add(event, time.monotonic())
+
+    def run(self) -> None:
+        threading.Thread(target=self._alarm_file.save_for_ever, daemon=True).start()
+        super().run()
+
+    def close(self) -> None:
+        self._alarm_file.save()
 
     def serve(self) -> None:
         settings = self._settings

@@ -47,10 +47,21 @@ class Outbox:
         self._lanes = [self._access, *self._alarms.values()]
         self._numbers = itertools.count()
         self._lock = threading.Lock()  # never held across I/O
+        self.alarms_changed = threading.Event()
 
     @property
     def waiting_alarms(self) -> int:
         return sum(map(len, self._alarms.values()))
+
+    def unsent_alarms(self) -> list[Event]:
+        with self._lock:
+            return [waiting.event for waiting in sorted(itertools.chain(*self._alarms.values()))]
+
+    def unsent_active_alarms(self) -> set[Alarm]:
+        """The alarms whose latest waiting event says that they have begun."""
+        with self._lock:
+            lanes = self._alarms.items()
+            return {alarm for alarm, lane in lanes if lane and lane[-1].event.kind == "alarm"}
 
     def add(self, event: Event, now: float) -> None:
         if event.kind in ALARM_KINDS:
@@ -62,6 +73,8 @@ class Outbox:
         with self._lock:
             self.lost_alarms += lane is not self._access and len(lane) == LANE_LENGTH
             lane.append(Waiting(next(self._numbers), now, event))
+        if lane is not self._access:
+            self.alarms_changed.set()
 
     def due(self, now: float) -> dict[str, Waiting]:
         """The next to send on each topic. It stays until it is `delivered`."""
@@ -79,3 +92,5 @@ class Outbox:
             for lane in self._lanes:
                 if lane and lane[0] is waiting:
                     lane.popleft()
+        if waiting.event.kind in ALARM_KINDS:
+            self.alarms_changed.set()

@@ -1,0 +1,43 @@
+"""Where a new backup goes. It never displaces one that holds something which it lacks."""
+
+from pathlib import Path
+from typing import Any
+
+from veingate.errors import VeingateError
+from veingate.store.backup_file import BackupFile, is_backup
+from veingate.store.snapshot import Reading
+
+
+def previous_of(path: Path) -> Path:
+    return Path(f"{path}.previous")
+
+
+def incomplete_of(path: Path) -> Path:
+    return Path(f"{path}.incomplete")
+
+
+def holds_backup(path: Path) -> bool:
+    return path.is_file() and is_backup(path)
+
+
+def reason_to_keep(path: Path, passphrase: str, saved: dict[str, Any]) -> str | None:
+    """Why the backups at `path` must stay as they are. `saved` describes the new one."""
+    old = next(filter(holds_backup, (path, previous_of(path))), None)
+    if old is None:
+        return None
+    if saved["damaged_fingers"]:
+        return f"{old} may hold the samples that are now damaged"
+    try:
+        origin = Reading(BackupFile(old, lambda: passphrase)).origin()
+    except VeingateError:  # it is damaged, or the passphrase has been changed
+        return f"{old} may hold what this door has lost" if saved["began_afresh"] else None
+    if origin.log in saved["supersedes"]:
+        return None
+    return f"{old} is from another door, or from before this one was wiped or lost its data"
+
+
+def make_way(path: Path) -> None:
+    """Moves the backup at `path` aside, just before the new one takes its place."""
+    if previous_of(path).exists() and not holds_backup(previous_of(path)):
+        raise VeingateError(f"{previous_of(path)} is in the way, and is no backup. Move it.")
+    path.resolve().replace(previous_of(path))
