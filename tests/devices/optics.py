@@ -67,7 +67,9 @@ class Optics:
         # Tissue's glow has longer tails than a bell, and is wider in a thicker finger.
         width = self.glow * opacity**0.12
         offsets = (x[:1] - LED_PITCH * np.arange(-2, 3)[:, None]) / width
-        glows = 0.8 * np.exp(-0.5 * (offsets / 0.9) ** 2) + 0.2 * np.exp(-0.5 * (offsets / 1.4) ** 2)
+        glows = 0.8 * np.exp(-0.5 * (offsets / 0.9) ** 2) + 0.2 * np.exp(
+            -0.5 * (offsets / 1.4) ** 2
+        )
         return self._sensed([passed * glow * LED_PITCH / (2.5 * width) for glow in glows])
 
     def _places(self):

@@ -131,7 +131,9 @@ class Webcam:
         views = after if middle >= changed_at else before
         rows, columns = views[0].shape
         ends = first_row_read + np.linspace(0, model.readout, rows)
-        lit = np.column_stack([self.board.seconds_high(p, ends - exposure, ends) for p in Pins().leds])
+        lit = np.column_stack(
+            [self.board.seconds_high(p, ends - exposure, ends) for p in Pins().leds]
+        )
         lit[:, list(self.dead_leds)] = 0
         lit = np.ascontiguousarray(lit.clip(0) * model.sensitivity, np.float32)
         noise = self._noise[self._random.integers(rows * columns) :]

@@ -58,7 +58,14 @@ class Booth(VirtualClock):
         self.gallery = Gallery(reader)
         self.gallery.is_loaded = True
         self.loop = Loop(
-            setup, self.camera, self.lights, self.gallery, self.heard.append, self, Random(seed)
+            setup,
+            self.camera,
+            self.lights,
+            self.gallery,
+            self.heard.append,
+            self,
+            Random(seed),
+            self.rig.tone,
         )
         self._jobs = 0
         self._error = None

@@ -26,14 +26,14 @@ def steer(seed, opacities):
     clock = VirtualClock()
     rig = Rig(Pins(), SMALL, seed=seed, clock=clock)
     lights = Lights(rig.factory, Pins(), LightSettings(), clock.monotonic)
-    imager = Imager(Camera(rig.source, SMALL, clock.monotonic), lights, clock=clock)
+    imager = Imager(Camera(rig.source, SMALL, clock.monotonic), lights, tone=rig.tone, clock=clock)
     glass, results = survey_glass(imager), []
     for finger, opacity in enumerate(opacities, 100 * seed):
         rig.stage(Scene(placement=Placement(finger=finger, opacity=opacity)))
-        capture = Capture(imager, glass.tone, uncalibrated_response(glass), Random(finger))
+        capture = Capture(imager, uncalibrated_response(glass, glass.in_sight), Random(finger))
         capture.good_look(even=True)
-        imager.show(capture.levels)
-        greys = zone_greys(imager.read()[0], fingers.draw(finger).outline)
+        frame = rig.tone.standard_picture(rig.tone.light(imager.measure(capture.levels)))
+        greys = zone_greys(frame, fingers.draw(finger).outline)
         results.append((capture.adjustments, unevenness(np.array(greys))))
     lights.close()
     return results

@@ -15,7 +15,7 @@ from harness import eventually
 from reader.booth import SMALL, Booth
 from veingate.control import requests
 from veingate.hardware.source import Frame
-from veingate.reader.protocol import EnrolLive, Progress, Watch
+from veingate.reader.protocol import Calibrate, EnrolLive, Progress, Watch
 from veingate.simulator import optics
 from veingate.simulator.build import Mounting
 from veingate.simulator.scene import Placement, Scene
@@ -50,13 +50,38 @@ def test_a_turned_camera_and_crossed_wires_need_no_configuration(rotate, wiring,
         assert works(booth)
 
 
-@pytest.mark.parametrize("exposure_us", [3300, 30_000])
-def test_a_wrong_exposure_is_put_right_in_whole_pwm_periods(exposure_us):
+@pytest.mark.parametrize("exposure_us", [2100, 33_000])
+def test_a_wrong_exposure_is_put_right(exposure_us):
     with Booth(camera=replace(SMALL, exposure_us=exposure_us)) as booth:
         calibration = Calibration.decode(booth.calibrate().calibration)
-        assert 5000 <= calibration.exposure_us <= 15_000
-        assert calibration.exposure_us % 500 == 0
-        assert calibration.tone.gamma == pytest.approx(booth.rig.build.gamma, abs=0.1)
+        assert 4000 <= calibration.exposure_us <= 11_000
+        assert 0.2 <= calibration.level <= 0.45
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_tone_curve_is_measured_whatever_its_shape(seed):
+    with Booth(seed=seed) as booth:
+        measured, true = Calibration.decode(booth.calibrate().calibration).tone, booth.rig.tone
+    greys = true.grey_of(true.target * np.geomspace(0.2, 2.5, 9))
+    ratios = measured.light_of(greys) / true.light_of(greys)
+    assert ratios / np.median(ratios) == pytest.approx(1, abs=0.1)
+
+
+def test_an_exposure_that_the_camera_only_pretends_to_take_is_not_used():
+    with Booth() as booth:
+        result = booth.calibrate(opacity=5)
+        calibration = Calibration.decode(result.calibration)
+        assert calibration.exposure_us <= 1e6 * booth.rig.build.longest_exposure
+        assert calibration.gain > 1.5
+        assert all(finding["ok"] for finding in found(result).values())
+
+
+def test_a_timeout_says_what_the_reader_saw(booth):
+    nothing = booth.result(booth.start(Calibrate()), within=100)
+    assert "stayed in plain sight" in nothing.reason
+    booth.stage(placement=Placement(finger=1))
+    covered = booth.result(booth.start(Calibrate()), within=100)
+    assert "saw 0 of the 5 LEDs" in covered.reason
 
 
 class WideLens:
@@ -65,10 +90,10 @@ class WideLens:
     def __init__(self, source):
         self.source, self.open, self.close = source, source.open, source.close
 
-    def grab(self, timeout):
+    def grab(self, timeout, after):
         frame = self.source.grab(timeout)
         pixels = np.pad(frame.pixels, ((20, 140), (170, 50)), constant_values=6)
-        return Frame(pixels, frame.exposed_at)
+        return Frame(pixels, frame.exposed_at, frame.exposure_us)
 
 
 def test_the_picture_is_cropped_to_the_finger():
@@ -148,7 +173,7 @@ def test_the_calibration_holds_nothing_of_the_finger():
 
     one, other = calibrated_with(1), calibrated_with(2)
     backgrounds = [np.frombuffer(c.background, np.uint8).astype(int) for c in (one, other)]
-    assert np.abs(backgrounds[0] - backgrounds[1]).mean() < 2
+    assert np.corrcoef(backgrounds)[0, 1] > 0.995
     assert len(one.encode()) < len(one.background) + 2500
 
 

@@ -138,13 +138,13 @@ class Wrapped:
 class EarlyStamps(Wrapped):
     """As a USB camera's are, where the driver allows a margin."""
 
-    def grab(self, timeout):
+    def grab(self, timeout, after):
         frame = self.source.grab(timeout)
         return replace(frame, exposed_at=frame.exposed_at - 0.022)
 
 
 class HalfRate(Wrapped):
-    def grab(self, timeout):
+    def grab(self, timeout, after):
         self.source.grab(timeout)
         return self.source.grab(timeout)
 
@@ -152,7 +152,7 @@ class HalfRate(Wrapped):
 class Lossy(Wrapped):
     grabs = 0
 
-    def grab(self, timeout):
+    def grab(self, timeout, after):
         self.grabs += 1
         if self.grabs % 7 == 0:
             self.source.grab(timeout)

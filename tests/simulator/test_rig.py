@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from veingate import Recognizer
-from veingate.hardware.camera import Camera, arrange
+from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
@@ -18,8 +18,9 @@ from veingate.simulator.clock import VirtualClock
 from veingate.simulator.fingers import capture
 from veingate.simulator.rig import Rig
 from veingate.simulator.scene import Placement, Scene
+from veingate.vision.geometry import Geometry
 
-EVEN, PILOT, DARK = [0.2] * 5, [0.02] * 5, [0] * 5
+EVEN, PILOT, DARK = [0.2] * 5, [0.04] * 5, [0] * 5
 FINGER = Placement(finger=1, opacity=1.0)
 MIDDLE = slice(200, 280)
 
@@ -41,9 +42,8 @@ class Bench:
 
     def light(self, levels):
         """The light along the finger, with the camera's response undone."""
-        build = self.rig.build
-        grey = self.shot(levels)[MIDDLE].mean(axis=0)
-        return (np.maximum(grey - build.black, 0) / (255 - build.black)) ** build.gamma
+        greys = np.median([self.shot(levels)[MIDDLE].mean(axis=0) for _ in range(3)], axis=0)
+        return self.rig.tone.light_of(greys).clip(0)
 
     def lobe(self, led, level):
         """The place and width of one LED's light, as shares of the length."""
@@ -177,7 +177,7 @@ def test_a_change_of_light_in_mid_frame_reaches_only_the_later_rows(bench):
 def test_rows_band_unless_the_exposure_is_whole_pwm_periods(bench, exposure_us, banded):
     rig = bench(CameraSettings()).stage(laid(np.full((480, 640), 120, np.uint8)))
     steady = rig.lights.set([0.5] * 5)
-    rig.rig.source.open(exposure_us)
+    rig.rig.source.open(exposure_us, 1)
     while (frame := rig.rig.source.grab(1)).exposed_at < steady:
         pass
     assert (np.ptp(frame.pixels[MIDDLE].mean(axis=1)) > 3) == banded
@@ -188,7 +188,7 @@ def test_ambient_light_and_dirt(bench):
     assert rig.stage(ambient=40).shot(DARK).mean() == pytest.approx(45, abs=3)
     clean = rig.stage().shot(PILOT)[MIDDLE]
     dirty = rig.stage(dirt=0.3).shot(PILOT)[MIDDLE]
-    assert np.min(dirty / clean) == pytest.approx(0.7, abs=0.06)
+    assert np.min(dirty / clean) == pytest.approx(0.66, abs=0.06)
     assert np.median(dirty / clean) == pytest.approx(1, abs=0.01)
 
 
@@ -207,7 +207,7 @@ def test_a_mounting_is_undone_by_the_settings_of_the_same_name(bench, rotate, mi
     square = {"width": 480, "height": 480}
     straight = bench(CameraSettings(**square)).stage(FINGER).shot(EVEN)
     askew = bench(CameraSettings(**square), mounting=Mounting(rotate, mirror)).stage(FINGER)
-    mended = arrange(askew.shot(EVEN), CameraSettings(rotate=rotate, mirror=mirror))
+    mended = Geometry(rotate, mirror).arrange(askew.shot(EVEN))
     assert np.abs(mended.astype(int) - straight).mean() < 2
 
 

@@ -32,7 +32,8 @@ def from_self_test(report: dict[str, Any]) -> Iterator[Finding]:
 def check_rig(config: Config, *, simulated: bool, pulse_relay: bool) -> Iterator[Finding]:
     from veingate.hardware.camera import Camera, open_source
     from veingate.hardware.source import Source
-    from veingate.reader.selftest import self_test
+    from veingate.reader.imager import Imager
+    from veingate.reader.selftest import check_parts
 
     source: Source
     try:
@@ -42,7 +43,7 @@ def check_rig(config: Config, *, simulated: bool, pulse_relay: bool) -> Iterator
             rig = Rig(config.pins, config.camera, tip=config.reader.tip)
             factory, source = rig.factory, rig.source
         else:
-            factory, source = open_factory(), open_source(config.camera)
+            factory, source = open_factory(for_pwm=True), open_source(config.camera)
         yield from _check_door_pins(factory, config, simulated=simulated, pulse_relay=pulse_relay)
         lights = Lights(factory, config.pins, config.light)
     except VeingateError as error:
@@ -51,7 +52,7 @@ def check_rig(config: Config, *, simulated: bool, pulse_relay: bool) -> Iterator
         return
     with factory, closing(lights), closing(Camera(source, config.camera)) as camera:
         try:
-            yield from from_self_test(self_test(camera, lights))
+            yield from from_self_test(check_parts(Imager(camera, lights)))
         except VeingateError as error:
             yield failure("camera", error)
 

@@ -1,21 +1,23 @@
-"""One camera interface over any driver: fresh, unrepeated, upright frames, or a prompt error."""
+"""One camera interface over any driver: fresh, unrepeated frames, or a prompt error."""
 
 import time
 import zlib
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veingate.hardware.settings import CameraSettings
 from veingate.hardware.source import CameraError, Frame, Source
+from veingate.vision.geometry import Geometry
 
 DEADLINE_SECONDS = 1.5
 OLDEST_SECONDS = 0.25  # a frame exposed longer than this before a read could show another finger
 REMEMBERED_FRAMES = 32  # more than any driver has buffers, so that a loop of them is caught
-CLIPPED_BELOW, CLIPPED_ABOVE = 24, 232  # video-range black is 16 and white is 235
-CLIPPED_SHARE = 0.99
+PLAIN_GREYS = 8  # how near to a picture's darkest or brightest grey a plain part of it lies
+PLAIN_SHARE = 0.98
 
 
 def open_source(settings: CameraSettings) -> Source:
@@ -27,18 +29,6 @@ def open_source(settings: CameraSettings) -> Source:
     return DeadlineSource(PiCamera(settings) if settings.kind == "pi" else UsbCamera(settings))
 
 
-def arrange(pixels: NDArray[np.uint8], settings: CameraSettings) -> NDArray[np.uint8]:
-    """Turn a sensor's picture, then mirror it, then crop it."""
-    turned = np.rot90(pixels, -settings.rotate // 90) if settings.rotate else pixels
-    if settings.mirror:
-        turned = turned[::-1]
-    height, width = turned.shape
-    left, top, right, bottom = settings.crop
-    rows = slice(round(top * height), round(bottom * height))
-    columns = slice(round(left * width), round(right * width))
-    return np.ascontiguousarray(turned[rows, columns])
-
-
 class Camera:
     """Opens its source at the first read, and again at the read after any failure."""
 
@@ -47,26 +37,28 @@ class Camera:
     ) -> None:
         self._source = source
         self._clock = clock
-        self._settings = settings
+        self.settings = settings
+        self._exposure = settings.exposure_us, settings.gain
         self._is_open = False
         self._last_exposed_at = float("-inf")
         # Kept across reconnections: a camera may come back still showing its last picture.
         self._checksums: deque[int] = deque(maxlen=REMEMBERED_FRAMES)
 
-    @property
-    def settings(self) -> CameraSettings:
-        return self._settings
-
-    def configure(self, settings: CameraSettings) -> None:
-        """Take a new exposure, orientation and crop, from the next frame on."""
-        if settings.exposure_us != self._settings.exposure_us:
-            self.close()  # a running sensor applies an exposure some unknown frames later
-        self._settings = settings
+    def set_exposure(self, exposure_us: int, gain: float) -> None:
+        """It holds for the next frame that is read."""
+        if (exposure_us, gain) != self._exposure:
+            self._exposure, self._is_open = (exposure_us, gain), False
 
     def read(self, after: float = float("-inf")) -> Frame:
-        """A new frame, no row of which was exposed before `after`, or `CameraError`."""
+        """As `read_sensor`, but turned, mirrored and cropped as the settings say."""
+        frame, settings = self.read_sensor(after), self.settings
+        pixels = Geometry(settings.rotate, settings.mirror, settings.crop).arrange(frame.pixels)
+        return replace(frame, pixels=np.ascontiguousarray(pixels))
+
+    def read_sensor(self, after: float = float("-inf")) -> Frame:
+        """A new frame of the whole sensor, none of it exposed before `after`, or `CameraError`."""
         if not self._is_open:
-            self._source.open(self._settings.exposure_us)
+            self._source.open(*self._exposure)
             self._is_open = True
         try:
             frame = self._next_fresh(after)
@@ -74,7 +66,7 @@ class Camera:
             self.close()
             raise
         self._last_exposed_at = frame.exposed_at
-        return Frame(arrange(frame.pixels, self._settings), frame.exposed_at)
+        return frame
 
     def close(self) -> None:
         self._is_open = False
@@ -85,7 +77,7 @@ class Camera:
         earliest = max(after, now - OLDEST_SECONDS)
         deadline = max(after, now) + DEADLINE_SECONDS
         while True:
-            frame = self._source.grab(deadline - now)
+            frame = self._source.grab(deadline - now, earliest)
             now = self._clock()
             if self._is_repeat(frame.pixels):
                 fault = "is frozen: it repeats one picture"
@@ -99,11 +91,12 @@ class Camera:
                 raise CameraError(f"The camera {fault}. Check its cable and its power.")
 
     def _is_repeat(self, pixels: NDArray[np.uint8]) -> bool:
-        """Sensor noise makes every picture unique, unless black or white has clipped it away."""
+        """Sensor noise makes every picture unique, unless clipping or compression removed it."""
         sample = np.ascontiguousarray(pixels[::8])
         checksum = zlib.crc32(sample.data)
         if checksum not in self._checksums:
             self._checksums.append(checksum)
             return False
-        clipped = np.count_nonzero((sample < CLIPPED_BELOW) | (sample > CLIPPED_ABOVE))
-        return bool(clipped < CLIPPED_SHARE * sample.size)
+        darkest, brightest = int(sample.min()), int(sample.max())
+        is_plain = (sample < darkest + PLAIN_GREYS) | (sample > brightest - PLAIN_GREYS)
+        return bool(is_plain.mean() < PLAIN_SHARE)

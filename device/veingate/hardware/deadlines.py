@@ -28,16 +28,16 @@ class DeadlineSource:
         # Not an executor, whose threads are joined at exit: a stuck one would keep us alive.
         threading.Thread(target=self._serve, name="camera driver", daemon=True).start()
 
-    def open(self, exposure_us: int) -> None:
+    def open(self, exposure_us: int, gain: float) -> None:
         if self._opening is None:
-            self._opening = self._submit(lambda: self._driver.open(exposure_us), OPEN_SECONDS)
+            self._opening = self._submit(lambda: self._driver.open(exposure_us, gain), OPEN_SECONDS)
         if not self._finishes(self._opening, PATIENCE_SECONDS):
             raise CameraStarting("The camera is starting.")
         opening, self._opening = self._opening, None
         opening.result()
 
-    def grab(self, timeout: float) -> Frame:
-        grabbing = self._submit(lambda: self._driver.grab(timeout), CALL_SECONDS)
+    def grab(self, timeout: float, after: float) -> Frame:
+        grabbing = self._submit(lambda: self._driver.grab(timeout, after), CALL_SECONDS)
         if not self._finishes(grabbing, timeout + PATIENCE_SECONDS):
             raise CameraError("The camera has hung. Check its cable and its power.")
         return grabbing.result()

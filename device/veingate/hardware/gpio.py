@@ -9,11 +9,12 @@ from pathlib import Path
 from gpiozero import Factory, GPIOZeroError
 
 from veingate.errors import VeingateError
+from veingate.hardware.punctuality import punctual_threads
 
 DEVICES = Path("/dev")
 
 
-def open_factory() -> Factory:
+def open_factory(*, for_pwm: bool = False) -> Factory:
     """The lgpio factory for the header's GPIO chip, whichever number the kernel gave it."""
     try:
         with _scratch_directory():
@@ -28,7 +29,8 @@ def open_factory() -> Factory:
         )
     from veingate.hardware.header import HeaderFactory
 
-    return HeaderFactory()
+    with punctual_threads() if for_pwm else contextlib.nullcontext():
+        return HeaderFactory()
 
 
 def drive_low(factory: Factory, pins: Iterable[int]) -> None:

@@ -15,7 +15,7 @@ Levels = tuple[float, ...]  # duty cycles from 0 to 1, from the knuckle to the f
 OFF: Levels = (0.0,) * 5
 PILOT_LEVEL = 0.1  # the LEDs may stay at this mean level for ever
 COOLING_RATE = 3.0  # seconds of on-time that one second of rest gives back
-SETTLING_PERIODS = 2  # lgpio finishes the running PWM period first; one more allows for jitter
+RESTART_SECONDS = 0.03  # lgpio's idle thread looks for new work every 20 ms
 
 
 def darken(factory: Factory, pins: Pins) -> None:
@@ -36,6 +36,7 @@ class Lights:
         self._settings = settings
         self._clock = clock
         self._levels = OFF
+        self._hertz = float(settings.pwm_hz)
         self._on_seconds = 0.0
         self._counted_at = clock()
         self._resting = False
@@ -60,6 +61,29 @@ class Lights:
             self._count()
             return self._resting
 
+    @property
+    def period(self) -> float:
+        """A new level takes effect within this time, since the running PWM period ends first."""
+        return 1 / self._hertz
+
+    def suit_exposure(self, exposure_us: int) -> float:
+        """Make the exposure a whole number of PWM periods, so that every row gets the same light.
+
+        Returns the seconds for which the light is then unsettled.
+        """
+        exposure = exposure_us / 1e6
+        hertz = max(round(exposure * self._settings.pwm_hz), 1) / exposure
+        if abs(hertz - self._hertz) < 1e-3 * hertz:
+            return 0.0
+        with self._changed:
+            # LEDs that start together share their rising edges, which saves lgpio most of its work.
+            for frequency in (None, hertz):
+                for led in self._leds:
+                    led.frequency = frequency
+            self._hertz = hertz
+            self._show(self._levels)
+        return RESTART_SECONDS + self.period
+
     def set(self, levels: Iterable[float]) -> float:
         """Returns the time from which the new light is steady, to be given to `Camera.read`."""
         wanted = tuple(round(min(max(float(level), 0.0), 1.0) * 100) / 100 for level in levels)
@@ -67,7 +91,7 @@ class Lights:
             self._count()
             self._show(wanted)
             self._changed.notify()
-        return self._clock() + SETTLING_PERIODS / self._settings.pwm_hz
+        return self._clock() + self.period
 
     def off(self) -> float:
         return self.set(OFF)

@@ -22,18 +22,19 @@ class PiCamera:
         self._tuning: Tuning | None = None
         self._size = (0, 0)
 
-    def open(self, exposure_us: int) -> None:
+    def open(self, exposure_us: int, gain: float) -> None:
+        self.close()
         picamera = _import_picamera()
         try:
             with _driver_errors():
                 self._tuning = self._tuning or _infrared_tuning(picamera)
                 self._camera = _acquire(picamera, self._tuning)
-                self._start(exposure_us)
+                self._start(exposure_us, gain)
         except CameraError:
             self.close()
             raise
 
-    def grab(self, timeout: float) -> Frame:
+    def grab(self, timeout: float, after: float) -> Frame:
         height, width = self._size
         with _driver_errors():
             # A wait of zero would ask for a job instead of a frame.
@@ -44,7 +45,8 @@ class PiCamera:
             finally:
                 request.release()
         # The stamp is the reading of the first row, which is when that row's exposure ends.
-        return Frame(pixels, metadata["SensorTimestamp"] / 1e9 - metadata["ExposureTime"] / 1e6)
+        exposure_us = metadata["ExposureTime"]
+        return Frame(pixels, metadata["SensorTimestamp"] / 1e9 - exposure_us / 1e6, exposure_us)
 
     def close(self) -> None:
         camera, self._camera = self._camera, None
@@ -52,12 +54,12 @@ class PiCamera:
             camera.cancel_all_and_flush()  # or stopping would queue behind a capture that hung
             camera.close()
 
-    def _start(self, exposure_us: int) -> None:
+    def _start(self, exposure_us: int, gain: float) -> None:
         """Controls given before the start hold from the first frame. Later ones lag."""
         camera, settings = self._camera, self._settings
         wanted = {
             "ExposureTime": exposure_us,
-            "AnalogueGain": settings.gain,
+            "AnalogueGain": gain,
             "FrameDurationLimits": (FRAME_US, FRAME_US),
             "NoiseReductionMode": NOISE_REDUCTION_OFF,
             "AwbEnable": False,

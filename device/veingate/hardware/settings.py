@@ -7,6 +7,8 @@ from msgspec import Meta
 
 from veingate.settings import Section
 
+MOST_GAIN = 16
+
 
 class CameraSettings(Section):
     """The camera behind the infrared filter."""
@@ -23,10 +25,16 @@ class CameraSettings(Section):
     width: Annotated[int, Meta(ge=320, le=1920, description="Frame width in pixels.")] = 640
     height: Annotated[int, Meta(ge=240, le=1200, description="Frame height in pixels.")] = 480
     exposure_us: Annotated[
-        int, Meta(ge=500, le=33_000, description="Exposure time in microseconds.")
+        int, Meta(ge=500, le=33_000, description="Microseconds, until `calibrate` sets it.")
     ] = 10_000
     gain: Annotated[
-        float, Meta(ge=1, le=16, description="Analogue gain of a camera on the ribbon.")
+        float,
+        Meta(
+            ge=1,
+            le=MOST_GAIN,
+            description="The sensor's gain, until `calibrate` sets it. The range of a USB camera's "
+            "own control is spread over this one.",
+        ),
     ] = 1.0
     focus_mm: Annotated[
         int, Meta(ge=50, le=500, description="Lens to finger, for a ribbon camera that can focus.")
@@ -55,7 +63,15 @@ class CameraSettings(Section):
 class LightSettings(Section):
     """The five infrared LEDs."""
 
-    pwm_hz: Annotated[int, Meta(ge=2000, le=10_000, description="PWM frequency in hertz.")] = 2000
+    pwm_hz: Annotated[
+        int,
+        Meta(
+            ge=200,
+            le=10_000,
+            description="PWM frequency in hertz, rounded so that an exposure holds whole periods. "
+            "A higher one makes the light less steady.",
+        ),
+    ] = 500
     max_on_seconds: Annotated[
         float,
         Meta(ge=5, le=120, description="How long the LEDs may stay bright before they must rest."),

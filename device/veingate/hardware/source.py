@@ -27,14 +27,21 @@ class Frame:
 
     pixels: NDArray[np.uint8]
     exposed_at: float
+    exposure_us: int  # as far as the camera admits
 
 
 class Source(Protocol):
-    def open(self, exposure_us: int) -> None:
-        """Start streaming with manual exposure, or raise `CameraError`."""
+    def open(self, exposure_us: int, gain: float) -> None:
+        """Stream with this exposure and gain from the next frame on, or raise `CameraError`.
 
-    def grab(self, timeout: float) -> Frame:
-        """The next frame, which may have been queued for long, or `CameraError` after `timeout`."""
+        It may be called again while the camera is open.
+        """
+
+    def grab(self, timeout: float, after: float) -> Frame:
+        """The next frame, which may have been queued for long, or `CameraError` after `timeout`.
+
+        The caller has no use for frames exposed before `after`, so they need not be decoded.
+        """
 
     def close(self) -> None:
         """Stop streaming. Safe to call at any time."""

@@ -1,6 +1,5 @@
 """A USB camera, through OpenCV's V4L2 backend."""
 
-import logging
 import math
 import os
 import time
@@ -13,19 +12,16 @@ from numpy.typing import NDArray
 
 from veingate.hardware.settings import CameraSettings
 from veingate.hardware.source import CameraError, Frame
-
-log = logging.getLogger(__name__)
+from veingate.hardware.usb_controls import fix_controls
 
 BY_ID = Path("/dev/v4l/by-id")
 FORMATS = ("GREY", "YUYV", "MJPG")  # best first: compression smooths faint veins away
-MANUAL_EXPOSURE = 1
-EXPOSURE_STEP_US = 100
-NO_SUCH_CONTROL = -1
-AUTOMATIC_CONTROLS = (cv2.CAP_PROP_AUTO_WB, cv2.CAP_PROP_AUTOFOCUS, cv2.CAP_PROP_BACKLIGHT)
 FIRST_FRAME_TRIES = 3  # of a second each: many cameras need more than one to start streaming
 FRAME_RATE = 30  # what OpenCV asks for
 SLOWEST_RATE = 25
-FASTEST_RATE = 60  # beyond it, decoding every frame would keep a small Pi busy all day
+BUFFERS = 8  # a fast camera fills four while one picture is searched for
+CONTROL_LAG = 4  # frames that a camera may take to obey a control
+END_OF_JPEG = b"\xff\xd9"
 
 
 def find_device(settings: CameraSettings) -> Path:
@@ -47,53 +43,61 @@ class UsbCamera:
     def __init__(self, settings: CameraSettings) -> None:
         self._settings = settings
         self._capture = cv2.VideoCapture()
+        self._device = Path()
         self._format = ""
         self._size = (0, 0)
         self._rate: float = FRAME_RATE
-        self._latency = 0.0
+        self._exposure_us = 0
+        self._obeyed_from = -math.inf
         # In whole seconds. OpenCV reads it once, and waits for ten without it.
         os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = "1"
 
-    def open(self, exposure_us: int) -> None:
-        device = find_device(self._settings)
+    def open(self, exposure_us: int, gain: float) -> None:
         try:
-            self._start(device, exposure_us)
+            if not self._capture.isOpened():
+                self._start()
+            # Some cameras forget their controls when streaming starts, so these come after it.
+            self._exposure_us = fix_controls(self._device, exposure_us, gain)
         except CameraError:
             self.close()
             raise
+        self._obeyed_from = time.monotonic() + CONTROL_LAG / self._rate
 
-    def grab(self, timeout: float) -> Frame:
+    def grab(self, timeout: float, after: float) -> Frame:
         deadline = time.monotonic() + timeout
-        stride = math.ceil(self._rate / FASTEST_RATE)
         while True:
             # isOpened() stays true after unplugging: only a failed grab tells.
-            if not all(self._capture.grab() for _ in range(stride)):
+            if not self._capture.grab():
                 raise CameraError("The camera has stopped. Check its cable and its power.")
-            whole, buffer = self._capture.retrieve()
-            pixels = self._to_grey(cast(NDArray[np.uint8], buffer).ravel()) if whole else None
+            # The driver stamps a frame as it starts to arrive, and the camera may have buffered it.
+            arrived_at = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            exposed_at = arrived_at - self._exposure_us / 1e6 - 1 / self._rate
+            is_overdue = time.monotonic() >= deadline
+            if exposed_at < max(after, self._obeyed_from) and not is_overdue:
+                continue
+            is_whole, buffer = self._capture.retrieve()
+            pixels = self._to_grey(cast(NDArray[np.uint8], buffer).ravel()) if is_whole else None
             if pixels is not None:
-                arrived_at = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                return Frame(pixels, arrived_at - self._latency)
-            if time.monotonic() >= deadline:
-                raise CameraError("The camera sends damaged frames. Try a shorter cable.")
+                return Frame(pixels, exposed_at, self._exposure_us)
+            if is_overdue:
+                raise CameraError(
+                    f"The camera's {self._format} frames arrive damaged. Plug it straight into "
+                    "the Pi with a short cable, or lower camera.width and camera.height."
+                )
 
     def close(self) -> None:
         self._capture.release()
 
-    def _start(self, device: Path, exposure_us: int) -> None:
+    def _start(self) -> None:
         capture = self._capture
+        self._device = device = find_device(self._settings)
         if not capture.open(str(device), cv2.CAP_V4L2):
             raise CameraError(f"Cannot open {device}. Stop any other program that is using it.")
         self._choose_format()
+        capture.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
         capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
         if not any(capture.grab() for _ in range(FIRST_FRAME_TRIES)):
             raise CameraError(f"{device} sends no frames. Check its cable and its power.")
-        # Some cameras forget their controls when streaming starts, so these come after it.
-        exposure = self._fix_exposure(exposure_us) / 1e6
-        # The driver stamps a frame as it starts to arrive, and the camera may have buffered it.
-        self._latency = exposure + 1 / self._rate
-        for _ in range(int(capture.get(cv2.CAP_PROP_BUFFERSIZE))):
-            capture.grab()  # exposed under the old controls
 
     def _choose_format(self) -> None:
         """The best format that keeps up at the size asked for, or else the nearest to that."""
@@ -105,53 +109,40 @@ class UsbCamera:
                 if merits[name] == (SLOWEST_RATE, True):
                     return
         if not merits:
-            raise CameraError(f"The camera offers none of {', '.join(FORMATS)}. Use a UVC camera.")
+            raise CameraError(
+                f"The camera sends {self._format}, and none of {', '.join(FORMATS)}. Use a camera "
+                "for which `v4l2-ctl --list-formats` shows one of those."
+            )
         self._try_format(max(merits, key=merits.__getitem__))
 
     def _try_format(self, name: str) -> bool:
-        """The driver takes the nearest size and frame rate that it has."""
+        """The driver takes the nearest format, size and rate that it has, and reports success."""
         capture = self._capture
-        if not capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*name)):
-            return False
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*name))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._settings.height)
-        self._format = name
+        code = int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF
+        self._format = code.to_bytes(4, "little").decode("ascii", "replace")
         self._size = (
             int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
             int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
         )
         rate = capture.get(cv2.CAP_PROP_FPS)
         self._rate = rate if rate > 0 else FRAME_RATE
-        return True
-
-    def _fix_exposure(self, exposure_us: int) -> float:
-        """Returns the exposure that the camera took: set() reports success for a clamped value."""
-        capture = self._capture
-        for control in AUTOMATIC_CONTROLS:
-            capture.set(control, 0)
-        capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL_EXPOSURE)
-        if capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) not in (MANUAL_EXPOSURE, NO_SUCH_CONTROL):
-            raise CameraError("The camera refuses manual exposure. Use one that allows it.")
-        steps = round(exposure_us / EXPOSURE_STEP_US)
-        capture.set(cv2.CAP_PROP_EXPOSURE, steps)
-        taken = capture.get(cv2.CAP_PROP_EXPOSURE)
-        if taken == NO_SUCH_CONTROL:
-            log.warning("The camera has no exposure control.")
-            return 1e6 / FRAME_RATE
-        if taken != steps:
-            log.warning(
-                "The camera exposes for %d us, not %d.", taken * EXPOSURE_STEP_US, exposure_us
-            )
-        return taken * EXPOSURE_STEP_US
+        return self._format == name
 
     def _to_grey(self, buffer: NDArray[np.uint8]) -> NDArray[np.uint8] | None:
         """None for a frame that was cut short or garbled on its way."""
         height, width = self._size
         if self._format == "MJPG":
+            if END_OF_JPEG not in buffer.tobytes():  # the decoder would make up the rest
+                return None
             pixels = cv2.imdecode(buffer, cv2.IMREAD_GRAYSCALE)
-            whole = pixels is not None and pixels.shape == self._size
-            return cast(NDArray[np.uint8], pixels) if whole else None
-        step = 2 if self._format == "YUYV" else 1
-        if buffer.size % height or buffer.size < height * width * step:
+            is_whole = pixels is not None and pixels.shape == self._size
+            return cast(NDArray[np.uint8], pixels) if is_whole else None
+        depth = 2 if self._format == "YUYV" else 1
+        line = buffer.size // height  # some drivers pad each one
+        if line < width * depth:
             return None
-        return buffer.reshape(height, -1)[:, : width * step : step]
+        lines = buffer[: height * line].reshape(height, line)[:, : width * depth]
+        return cast(NDArray[np.uint8], cv2.extractChannel(lines.reshape(height, width, depth), 0))

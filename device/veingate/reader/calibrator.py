@@ -8,74 +8,73 @@ from msgspec.structs import replace
 
 from veingate.errors import VeingateError
 from veingate.reader.capture import Capture
-from veingate.reader.framing import Framing
+from veingate.reader.framing import best_geometry, choose_geometry
 from veingate.reader.gallery import Gallery
-from veingate.reader.imager import LONGEST_HOLD, Imager
+from veingate.reader.imager import Imager
 from veingate.reader.jobs import Task
+from veingate.reader.metering import Metering
 from veingate.reader.placements import Placements
 from veingate.reader.protocol import Done
 from veingate.reader.selftest import Finding, check_parts, finding
-from veingate.reader.sentry import await_clear_glass
+from veingate.reader.sentry import Sentry
+from veingate.reader.timing import find_pace
 from veingate.vision import calibration_fits as fits
-from veingate.vision import exposure, presence_dirt
-from veingate.vision.calibration import (
-    LOOSEST,
-    THIN_FINGER,
-    THIN_SHEET,
-    TIGHTEST,
-    Calibration,
-    Pace,
-)
-from veingate.vision.exposure import LEDS, Tone, middle_rows
-from veingate.vision.frame import resize
+from veingate.vision import exposure, presence, presence_dirt
+from veingate.vision.calibration import LOOSEST, THIN_FINGER, THIN_SHEET, TIGHTEST, Calibration
+from veingate.vision.exposure import LEDS, middle_rows
+from veingate.vision.frame import Image
+from veingate.vision.geometry import Geometry
 from veingate.vision.liveness import PLACES
 from veingate.vision.liveness_look import sample_skin, skin_grid
-from veingate.vision.presence import PILOT
+from veingate.vision.presence import PILOT, SURVEY, Glass
 from veingate.vision.quality import usable_finger
 
 WAIT_SECONDS = 60.0  # for each thing that the person is asked to do
-TOGGLES = 10  # changes of light, spread over a frame's period, by which its timing is found
+STILL_SECONDS = 0.7  # for which the finger must hide the LEDs before it is measured
 TRIALS = 6  # challenges, of which the finger must pass all but one
-GREATEST_FLICKER = 0.02
 
-LOG_ONLY = (
-    "This rig cannot support the light challenge, so people would be refused. Shroud the LEDs and "
-    "shield the reader from daylight, or run `veingate rules set --liveness log-only`."
+LIFTED = "The finger was lifted too soon. Calibrate again, and keep it there until told to lift."
+NO_CHALLENGE = (
+    "This rig cannot support the light challenge, so people would be refused. {} Or run "
+    "`veingate rules set --liveness log-only`, after which a print can open the door."
 )
+TOO_WIDE = "Shroud each LED so that its spot is narrower, and calibrate with a bare finger."
+UNSTEADY = "Keep the finger still, shield the reader from lamps, and stop other programs."
 
 
 class Calibrator:
-    def __init__(self, task: Task, imager: Imager, placements: Placements, gallery: Gallery):
-        self._task, self._imager = task, imager
+    def __init__(
+        self, task: Task, imager: Imager, sentry: Sentry, placements: Placements, gallery: Gallery
+    ) -> None:
+        self._task, self._imager, self._sentry = task, imager, sentry
         self._placements, self._gallery = placements, gallery
         self._findings: list[Finding] = []
 
-    def run(self, allow: Callable[[float], None], pwm_hz: int) -> Done:
+    def run(self, allow: Callable[[float], None]) -> Done:
         """The reader is left as it was. The door applies the result once it has stored it."""
 
         def ask(prompt: str) -> None:
             allow(WAIT_SECONDS)
             self._task.say(prompt)
 
-        before = self._imager.calibration
+        imager = self._imager
+        before, in_use = imager.calibration, imager.geometry
         try:
             ask("Take everything off the glass, and wipe it clean.")
-            framing = Framing(self._imager, self._findings)
+            imager.use(None)
+            imager.geometry = Geometry()  # nothing is known yet of where the finger will be
             self._require_working_parts()
-            framing.await_empty()
-            self._placements.note_lift()
-            ask("Lay a finger on the glass, and keep it still for about ten seconds.")
-            framing.await_finger(self._placements.note_arrival)
+            glass = self._await_empty()
+            ask("Lay a finger on the glass, and keep it still for about twenty seconds.")
+            self._await_finger(glass)
             ask("Measuring. Keep the finger still.")
-            framing.set_exposure(pwm_hz)
-            framing.set_geometry(self._gallery)
-            self._measure_flicker(framing.level)
-            calibration, passed = self._prove(self._measure_finger(framing.level))
+            calibration, passed = self._prove(self._measure_finger(glass, in_use))
             self._placements.abandon("enrolling", "")
             ask("Lift the finger.")
             calibration = self._measure_glass(calibration, passed)
         finally:
-            self._imager.use(before)
+            imager.use(before)
+            self._sentry.forget()
         report = {"findings": self._findings, "challenge": calibration.challenge}
         return Done(self._task.number, report=report, calibration=calibration.encode())
 
@@ -84,36 +83,64 @@ class Calibrator:
             if not check["ok"]:
                 raise VeingateError(f"{check['name']}: {check['detail']}. {check['remedy']}")
 
-    def _measure_flicker(self, level: float) -> None:
-        self._imager.show(np.full(LEDS, level))
-        flicker = fits.flicker([middle_rows(self._imager.read()[0]) for _ in range(12)])
-        remedy = "Keep the finger still, shield the reader from lamps, or raise light.pwm_hz."
-        remedy = remedy if flicker > GREATEST_FLICKER else ""
-        self._findings.append(finding("flicker", f"{flicker:.1%} between frames", remedy))
+    def _await_empty(self) -> Glass:
+        """Calibration needs every LED in sight."""
+        sentry = self._sentry
+        while True:
+            sentry.forget()
+            if not sentry.is_empty():
+                sentry.await_lift()
+            if sentry.glass and sentry.glass.in_sight.all():
+                self._placements.note_lift()
+                return sentry.glass
 
-    def _measure_finger(self, level: float) -> Calibration:
+    def _await_finger(self, glass: Glass) -> None:
+        """Returns once a shadow has lain on the LEDs for a moment."""
+        while True:
+            self._sentry.await_finger()
+            picture, since = self._imager.read()
+            while glass.is_covered(picture):
+                self._placements.note_arrival()
+                picture, at = self._imager.read()
+                if at > since + STILL_SECONDS:
+                    return
+
+    def _measure_finger(self, glass: Glass, in_use: Geometry) -> Calibration:
         """A calibration that lacks only what the proof and the empty glass will add."""
-        imager = self._imager
-        half = max(round(level * 60), 1) / 100
-        patterns = np.vstack([np.outer([0, half, 2 * half], np.ones(LEDS)), level * np.eye(LEDS)])
-        pictures = [shot.picture for shot in imager.series(patterns.clip(0, 1), LONGEST_HOLD)]
-        strips = (resize(middle_rows(p).astype(np.float32), 4, 32) for p in pictures[:3])
-        tone = exposure.fit_tone(*strips)
-        dark, _, even, *singles = (tone.light(np.ascontiguousarray(p)) for p in pictures)
-        x, y = skin_grid(usable_finger(exposure.develop([even], dark, tone), "right"), dark.shape)
-        profiles = np.array([sample_skin(one - dark, x, y).mean(0) for one in singles], float)
-        falloff, spread = fits.fit_lobes(profiles, (x.mean(0, dtype=float) + 0.5) / dark.shape[1])
+        imager, metering = self._imager, Metering(self._imager, glass)
+        metering.require_fixed_gain()
+        self._findings.append(metering.set_exposure())
+        tone, described = metering.measure_tone()
+        self._findings.append(described)
+
+        level = metering.level
+        patterns = [np.zeros(LEDS), np.full(LEDS, level), *min(2 * level, 1) * np.eye(LEDS)]
+        dark, *lit = (tone.light(imager.measure(pattern)) for pattern in patterns)
+        if np.median(tone.light(imager.measure(PILOT))[glass.probes]) > tone.target:
+            raise VeingateError(LIFTED)
+        even, *singles = (tone.standard_picture(one - dark) for one in lit)
+        best = best_geometry(glass, even, singles, mirror=imager.settings.mirror)
+        geometry, findings = choose_geometry(best, in_use, even, self._gallery)
+        self._findings += findings
+
+        off, all_on, *each_on = (
+            np.ascontiguousarray(geometry.arrange(one)) for one in (dark, *lit)
+        )
+        finger = usable_finger(exposure.develop([all_on], off, tone), "right")
+        x, y = skin_grid(finger, off.shape)
+        profiles = np.array([sample_skin(one - off, x, y).mean(0) for one in each_on], float)
+        falloff, spread = fits.fit_lobes(profiles, (x.mean(0, dtype=float) + 0.5) / off.shape[1])
         shares = np.exp(falloff / spread**2)
         order = np.argsort(shares @ PLACES / shares.sum(1)) + 1
         zones = f"from the knuckle to the tip: LEDs {', '.join(map(str, order))}"
         self._findings.append(finding("zones", zones))
         return Calibration(
             exposure_us=imager.exposure_us,
-            geometry=imager.geometry,
-            pace=Pace(self._measure_delay(level, tone)),
+            gain=imager.gain,
+            geometry=geometry,
+            pace=imager.pace,
             tone=tone,
             level=level,
-            gains=[1.0] * LEDS,
             falloff=falloff.tolist(),
             beam=0.0,
             spreads=[spread],
@@ -122,54 +149,38 @@ class Calibrator:
             background=b"",
         )
 
-    def _measure_delay(self, level: float, tone: Tone) -> float:
-        imager, offsets, changed = self._imager, [], []
-
-        def look() -> tuple[float, float]:
-            picture, exposed_at = imager.read_any()
-            return exposed_at, float(tone.light_of(float(np.median(middle_rows(picture)[:, ::4]))))
-
-        imager.show(0 * PILOT)
-        imager.read()
-        light = look()[1]
-        for toggle in range(TOGGLES):
-            imager.clock.sleep(imager.period * toggle / TOGGLES)
-            changed_at = imager.show(np.full(LEDS, 0.0 if toggle % 2 else level))
-            frames = [look()]
-            while frames[-1][0] < changed_at + imager.period:
-                frames.append(look())
-            was, light = light, frames[-1][1]
-            offsets += [exposed_at - changed_at for exposed_at, _ in frames]
-            changed += [(seen - was) / (light - was or 1) for _, seen in frames]
-        return fits.delay_of(np.array(offsets), np.array(changed))
-
     def _prove(self, calibration: Calibration) -> tuple[Calibration, int]:
         """Challenge the finger just as a placement would be. Gives how often it passed."""
-        self._imager.use(calibration)
+        imager, random = self._imager, self._placements.random
         response = calibration.response(np.ones(LEDS))
-        holds, answers = [], []
-        for _ in range(TRIALS):
-            capture = Capture(self._imager, calibration.tone, response, self._placements.random)
-            look = capture.good_look()
-            if look.finger is None:
-                raise VeingateError("The finger was lifted too soon. Calibrate again.")
-            if look.live and look.answer:
-                holds.append(capture.hold)
-                answers.append(look.answer)
-        pace = Pace(calibration.pace.delay, int(median(holds or [2])))
-        timing = f"{1 / self._imager.period:.0f} frames a second, {pace.hold} for each pattern"
+        imager.use(calibration)
+        imager.show(np.full(LEDS, calibration.level))
+        flicker = fits.flicker([middle_rows(imager.read()[0]) for _ in range(9)])
+        self._findings.append(finding("flicker", f"{flicker:.1%} between frames"))
+        calibration = replace(calibration, pace=find_pace(imager, calibration, random))
+        timing = (
+            f"{1 / imager.period:.0f} frames a second, {calibration.pace.hold} for each pattern"
+        )
         self._findings.append(finding("timing", timing))
-        if answers:
-            tolerance = min(max(3 * median(one.misfit for one in answers), TIGHTEST), LOOSEST)
-            calibration = replace(calibration, tolerance=tolerance)
-        return replace(calibration, pace=pace), len(answers)
+        imager.use(calibration)
+        misfits = []
+        for _ in range(TRIALS):
+            imager.show(PILOT)
+            look = Capture(imager, response, random).good_look()
+            if look.finger is None:
+                raise VeingateError(LIFTED)
+            if look.live and look.answer:
+                misfits.append(look.answer.misfit)
+        tolerance = float(np.clip(3 * median(misfits or [LOOSEST]), TIGHTEST, LOOSEST))
+        return replace(calibration, tolerance=tolerance), len(misfits)
 
     def _measure_glass(self, calibration: Calibration, passed: int) -> Calibration:
-        self._imager.use(calibration)
-        glass = await_clear_glass(self._imager)
-        self._placements.note_lift()
-        picture = self._imager.read()[0]
-        if presence_dirt.is_dirty(picture, None):
+        imager = self._imager
+        imager.use(calibration)
+        self._await_empty()
+        pictures: list[Image] = [imager.measure(levels) for levels in SURVEY]
+        glass = presence.survey(pictures, calibration.tone)
+        if presence_dirt.is_dirty(pictures[-1], None):
             remedy = "If they are dirt, clean the glass and calibrate again."
             self._findings.append(finding("empty glass", "stored, with marks on it", remedy))
         else:
@@ -179,13 +190,16 @@ class Calibrator:
         detail = (
             f"passed {passed} of {TRIALS}; the finger widens an LED's spot {widening:.1f} times"
         )
-        is_wide = THIN_FINGER * widening > THIN_SHEET
-        works = passed >= TRIALS - 1 and is_wide
-        self._findings.append(finding("light challenge", detail, "" if works else LOG_ONLY))
+        remedy = ""
+        if THIN_FINGER * widening <= THIN_SHEET:
+            remedy = NO_CHALLENGE.format(TOO_WIDE)
+        elif passed < TRIALS - 1:
+            remedy = NO_CHALLENGE.format(UNSTEADY)
+        self._findings.append(finding("light challenge", detail, remedy))
         return replace(
             calibration,
-            gains=glass.gains.tolist(),
+            glows=glass.glows.tolist(),
             beam=glass.beam,
-            challenge=works,
-            background=presence_dirt.background(picture),
+            challenge=not remedy,
+            background=presence_dirt.background(pictures[-1]),
         )

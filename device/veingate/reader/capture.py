@@ -10,21 +10,22 @@ exposed under the pilot light stands in for the dark one, which saves a frame's 
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from random import Random
 
 import cv2
 import numpy as np
 
-from veingate.reader.imager import LONGEST_HOLD, Imager, Shot
+from veingate.reader.imager import Imager, Shot
 from veingate.vision import exposure, liveness
-from veingate.vision.exposure import LEDS, TARGET_GREY, Array, Tone
+from veingate.vision.exposure import LEDS, USUAL_LEVEL
 from veingate.vision.finger import Finger
 from veingate.vision.frame import VIEW_WIDTH, Image
 from veingate.vision.liveness import PATTERNS, Response
 from veingate.vision.liveness_look import HOLD_STILL, OPAQUE, Look, has_moved, take_look
-from veingate.vision.presence import PILOT
+from veingate.vision.presence import PILOT, Glass
+from veingate.vision.tone import TARGET_GREY, Array
 
-USUAL_LEVEL = 0.2  # until calibration has measured a finger
 FIRST_SHARE = 0.65  # of the usual level: a thin finger must not clip under the brightest pattern
 EVEN = 0.08  # the worst zone's distance from the target grey at which adjusting stops
 MOST_ADJUSTMENTS = 2  # that a capture waits for; a third gains nothing
@@ -33,13 +34,18 @@ CYCLE_SECONDS = 0.8  # frames further apart than this do not make a look
 SLOWER_AFTER = 0.45  # seconds without a good look, after which each pattern is held for longer
 ANSWER_SECONDS = 0.7  # how long a still finger is given to pass the challenge
 SETTLING_SECONDS = 2.5  # how long a finger is given to lie still and show itself
+SLOWEST_PATTERN = 0.04  # seconds; with three frames, it is long enough for any camera
+
+
+def longest_hold(imager: Imager) -> int:
+    return max(3, round(SLOWEST_PATTERN / imager.period))
 
 
 class Capture:
     """The challenge is drawn once, so that a longer placement gives a recording no more guesses."""
 
-    def __init__(self, imager: Imager, tone: Tone, response: Response, random: Random) -> None:
-        self._imager, self._tone, self._response = imager, tone, response
+    def __init__(self, imager: Imager, response: Response, random: Random) -> None:
+        self._imager, self._response = imager, response
         self._now = imager.clock.monotonic
         self._factors = np.vstack([liveness.draw_challenge(random), np.zeros(LEDS)])
         calibration = imager.calibration
@@ -52,7 +58,17 @@ class Capture:
         self._headroom = 1.0
         self._is_sheet = self._is_settled = False
         self._adjusted_at = self._now()
-        self._looks = self._take_looks()
+        self._shots = imager.stream(self._pattern)
+        self.looks = self._take_looks()
+
+    def is_false_alarm(self, glass: Glass) -> bool:
+        """Whether the LEDs are in sight again in the next frame. Ask before the first look.
+
+        The challenge has begun meanwhile, so a finger that is really there loses no time.
+        """
+        first = next(self._shots)
+        self._shots = chain([first], self._shots)
+        return first is not None and first.step < 0 and not glass.is_covered(first.picture)
 
     def good_look(
         self,
@@ -68,7 +84,7 @@ class Capture:
         began = self._now()
         deadline = began + SETTLING_SECONDS
         best = Look(seen_at=began, advice=HOLD_STILL)
-        for look in self._looks:
+        for look in self.looks:
             if look and look.began_at > after:
                 advise(look.advice)
                 if look.advice == OPAQUE:
@@ -85,12 +101,13 @@ class Capture:
                 break
             slowing = int((self._now() - began) / SLOWER_AFTER)
             if best.advice != HOLD_STILL or slowing > 1:
-                self.hold = max(self.hold, min(self._imager.pace.hold + slowing, LONGEST_HOLD))
+                slower = min(self._imager.pace.hold + slowing, longest_hold(self._imager))
+                self.hold = max(self.hold, slower)
         return best
 
     def on_glass(self, finger: Finger) -> Finger:
         """Recognition knows dirt by its place, which must not depend on the camera's crop."""
-        return finger.uncropped(self._imager.crop)
+        return finger.uncropped(self._imager.geometry.kept)
 
     def _pattern(self, step: int) -> tuple[Array, int]:
         return self.levels * self._factors[step % len(self._factors)], self.hold
@@ -99,7 +116,7 @@ class Capture:
         """An item for each frame, so that the caller keeps time even when no look comes of it."""
         cycle: dict[int, Shot] = {}
         recent: deque[Look] = deque(maxlen=len(self._factors) + 1)
-        for shot in self._imager.stream(self._pattern):
+        for shot in self._shots:
             if shot is None or (shot.step < 0 and shot.levels.max() > PILOT.max()):
                 yield None
                 continue
@@ -113,7 +130,7 @@ class Capture:
                 dark.picture,
                 [one.picture for one in lit],
                 np.stack([one.levels - dark.levels for one in lit]),
-                self._tone,
+                self._imager.tone,
                 self._response,
                 (min(times), max(times)),
             )
@@ -139,7 +156,7 @@ class Capture:
         if look.advice != HOLD_STILL or (is_overdue and exposure.unevenness(look.greys) > 0.5):
             if look.is_clipped and look.greys.mean() < 1.15 * TARGET_GREY:
                 self._headroom *= HEADROOM_STEP
-            levels = exposure.balance(look.levels, look.greys, look.lobes, self._tone)
+            levels = exposure.balance(look.levels, look.greys, look.lobes, look.clipped)
             self.levels = np.maximum(levels * self._headroom, exposure.DIMMEST_LEVEL)
             self.adjustments = 0 if look.advice else self.adjustments + 1
             self._adjusted_at = self._now()

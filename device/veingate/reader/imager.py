@@ -6,27 +6,28 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count
 from statistics import median
 
 import numpy as np
-from msgspec.structs import replace
 
-from veingate.hardware.camera import Camera, arrange
+from veingate.clocks import Clock
+from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
-from veingate.hardware.settings import CameraSettings
 from veingate.hardware.source import CameraError, CameraStarting, Frame
 from veingate.settings import Tip
-from veingate.simulator.clock import Clock
-from veingate.vision.calibration import Calibration, Geometry, Pace
-from veingate.vision.exposure import Array
+from veingate.vision.calibration import Calibration, Pace
 from veingate.vision.frame import Image
+from veingate.vision.geometry import Geometry
+from veingate.vision.tone import Array, Tone
 
-QUARTER_TURNS = {"down": 1, "left": 2, "up": 3}  # anticlockwise, to point right
 USUAL_READOUT = 0.024  # seconds for a rolling shutter to cross the sensor, until it is measured
-CLEAR_SHARE = 2 / 3  # of a pattern's time must surround a frame's middle; the rest allows lateness
-LONGEST_HOLD = 3
+CLEAR_SHARE = 0.6  # of a pattern's time must surround a frame's middle; the rest allows lateness
+FEWEST_GAPS = 3  # between consecutive frames, from which the frame rate is known
 MOST_LOST_FRAMES = 200  # in one series of patterns
+LOSES_FRAMES = (
+    "The camera loses too many frames. Plug it straight into the Pi, and stop other programs."
+)
 
 
 @dataclass(frozen=True)
@@ -37,103 +38,138 @@ class Shot:
     levels: Array
 
 
+@dataclass
+class Showing:
+    """A pattern on the LEDs, and the middle of the frame that is meant to see it."""
+
+    step: int
+    levels: Array
+    clearance: float  # for how long it must shine on either side of a frame's middle
+    since: float
+    middle: float
+    until: float = math.inf
+
+    def lights(self, middle: float) -> bool:
+        return self.since + self.clearance <= middle <= self.until - self.clearance
+
+
 class Imager:
-    """`tick` is called before each frame. It may raise, which is how work is interrupted."""
+    """`tick` is called before each frame. It may raise, which is how work is interrupted.
+
+    `tone` is what is assumed of the camera while there is no calibration.
+    """
 
     def __init__(
         self,
         camera: Camera,
         lights: Lights,
+        *,
         tip: Tip = "right",
+        tone: Tone | None = None,
         clock: Clock = time,
         tick: Callable[[], None] = lambda: None,
     ) -> None:
         self._camera, self.lights, self.clock = camera, lights, clock
         self._tick = tick
-        given = camera.settings
-        self.configured = Geometry(given.rotate, given.mirror, given.crop, tip), given.exposure_us
-        self._exposed = deque([-math.inf], maxlen=8)
+        self.settings = settings = camera.settings
+        self._configured = Geometry(settings.rotate, settings.mirror, settings.crop, tip)
+        self._assumed_tone = tone or Tone()
+        self._exposed_at = -math.inf
+        self._gaps: deque[float] = deque(maxlen=15)
         self._lags = deque([math.inf], maxlen=128)
-        self._steady_from = -math.inf
+        self._changed_at = self._steady_from = -math.inf
         self.use(None)
 
     def use(self, calibration: Calibration | None) -> None:
         """Set the camera as calibrated, or else as configured."""
         self.calibration = calibration
         if calibration:
-            self.set_camera(calibration.geometry, calibration.exposure_us)
+            self.geometry, self.tone = calibration.geometry, calibration.tone
+            self.set_exposure(calibration.exposure_us, calibration.gain or self.settings.gain)
             self.pace = calibration.pace
         else:
-            self.set_camera(*self.configured)
+            self.geometry, self.tone = self._configured, self._assumed_tone
+            self.set_exposure(self.settings.exposure_us, self.settings.gain)
 
-    def set_camera(self, geometry: Geometry, exposure_us: int) -> None:
-        self.geometry, self.exposure_us = geometry, exposure_us
+    def set_exposure(self, exposure_us: int, gain: float) -> None:
+        self.exposure_us, self.gain = exposure_us, gain
         self.pace = Pace((USUAL_READOUT + exposure_us / 1e6) / 2)
-        self._camera.configure(replace(self._settings_for(geometry), exposure_us=exposure_us))
-
-    def as_seen(self, sensed: Image, geometry: Geometry) -> Image:
-        """What a picture of the whole sensor would have been under this geometry."""
-        return _tip_right(arrange(sensed, self._settings_for(geometry)), geometry.tip)
-
-    @property
-    def crop(self) -> tuple[float, float, float, float]:
-        """The part of the sensor that a picture shows, once its fingertip points right."""
-        left, top, right, bottom = self.geometry.crop
-        for _ in range(QUARTER_TURNS.get(self.geometry.tip, 0)):
-            left, top, right, bottom = top, 1 - right, bottom, 1 - left
-        return left, top, right, bottom
+        self._camera.set_exposure(exposure_us, gain)
 
     @property
     def period(self) -> float:
-        gaps = [b - a for a, b in pairwise(self._exposed) if b - a < 0.25]
-        return median(gaps) if gaps else 1 / 30
+        """Seconds from one frame to the next."""
+        while len(self._gaps) < FEWEST_GAPS:
+            self.read_any()
+        return median(self._gaps)
 
     def show(self, levels: Iterable[float]) -> float:
-        """Set a steady light. Returns the time at which it took effect."""
-        self._steady_from = self.lights.set(levels)
-        return self._steady_from
+        """Set a steady light. Returns the time at which it takes effect, on average."""
+        steady_from = self.lights.set(levels)
+        self._changed_at = steady_from - self.lights.period / 2
+        self._steady_from = max(self._steady_from, steady_from)
+        return self._changed_at
 
-    def read(self) -> tuple[Image, float]:
-        """The next frame that the steady light alone has lit, and when it was exposed."""
+    def read(self, gap: float = 0.0) -> tuple[Image, float]:
+        """A frame that the steady light alone has lit, and when it was exposed.
+
+        Frames that follow the last one by less than `gap` seconds are not even decoded.
+        """
         while True:
-            picture, exposed_at = self.read_any()
+            picture, exposed_at = self.read_any(max(self._steady_from, self._exposed_at + gap))
             if exposed_at >= self._steady_from:
                 return picture, exposed_at
 
-    def read_any(self) -> tuple[Image, float]:
-        frame = self._next_frame()
-        self._exposed.append(frame.exposed_at)
-        self._lags.append(self.clock.monotonic() - frame.exposed_at)
-        return _tip_right(frame.pixels, self.geometry.tip), frame.exposed_at
+    def read_any(self, after: float = -math.inf) -> tuple[Image, float]:
+        frame = self._next_frame(after)
+        gap = frame.exposed_at - self._exposed_at
+        if after <= self._exposed_at and gap < 0.25:
+            self._gaps.append(gap)
+        self._exposed_at = frame.exposed_at
+        now = self.clock.monotonic()
+        self._lags.append(now - frame.exposed_at)
+        if unsettled := self.lights.suit_exposure(frame.exposure_us):
+            self._steady_from = now + unsettled
+        return self.geometry.arrange(frame.pixels), frame.exposed_at
+
+    def measure(self, levels: Iterable[float], frames: int = 3) -> Image:
+        """A picture under a steady light, which needs nothing to be known of the camera's timing.
+
+        It is the median of several frames, so that one with a late pulse does no harm.
+        """
+        while self.lights.resting:
+            self.lights.off()
+            self.read_any()
+        self.show(levels)
+        pictures = np.array([self.read()[0] for _ in range(frames)])
+        return np.asarray(np.sort(pictures, 0, kind="stable")[frames // 2], np.uint8)
 
     def stream(self, pattern: Callable[[int], tuple[Array, int]]) -> Iterator[Shot | None]:
         """Show each step's pattern for its number of frames, without waiting for the answers.
 
         Frames arrive some time after they are exposed, and are matched to patterns by their time
-        stamps. Those still on their way from the light shown before are step -1, and one that
-        saw a change of light comes as None. If this thread runs late, a pattern
-        stays until a whole frame has seen it.
+        stamps. The first to come is step -1, under the light that was on before. A frame that saw
+        a change of light comes as None. If this thread runs late, a pattern stays until a whole
+        frame has seen it.
         """
-        if self.clock.monotonic() - self._exposed[-1] > 0.5:
-            self.read_any()  # to learn when frames start
-        earlier = self._steady_from, CLEAR_SHARE * self.period / 2, -1, np.array(self.lights.levels)
-        shown = deque([earlier], maxlen=16)
+        if self.clock.monotonic() - self._exposed_at > 0.5 or self._exposed_at < self._steady_from:
+            self.read()  # to learn when frames start
+        period = self.period
+        waiting = deque([self._showing(-1, 1, self._changed_at)])
+        change_at = waiting[0].middle + self.pace.hold * period / 2
         for step in count():
-            levels, hold = pattern(step)
-            period = self.period
-            clearance = CLEAR_SHARE * hold * period / 2
-            since = self.show(levels)
-            shown.append((since, clearance, step, np.array(self.lights.levels)))
-            middle = self._exposed[-1] + self.pace.delay
-            middle += math.ceil((since + clearance - middle) / period) * period
-            change_at = middle + hold * period / 2
             # A frame that is due just before the change is read after it, so as not to delay it.
-            while self._exposed[-1] + min(self._lags) + 1.25 * period < change_at:
-                picture, exposed_at = self.read_any()
-                yield self._attribute(picture, exposed_at, shown)
-                if self.clock.monotonic() >= change_at and self._is_up_to_date(period):
+            while waiting and self._arrival_of(waiting[0]) + period / 4 < change_at:
+                yield self._collect(waiting)
+                if self.clock.monotonic() >= change_at and len(waiting) < 3:
                     break
-            self.clock.sleep(max(change_at - self.clock.monotonic(), 0))
+            self.clock.sleep(max(change_at - self.lights.period / 2 - self.clock.monotonic(), 0))
+            levels, hold = pattern(step)
+            since = self.show(levels)
+            if waiting:
+                waiting[-1].until = since
+            waiting.append(self._showing(step, hold, since))
+            change_at = waiting[-1].middle + hold * period / 2
 
     def series(self, patterns: Sequence[Array] | Array, hold: int) -> list[Shot]:
         """One shot under each pattern. The last pattern stays on."""
@@ -148,7 +184,7 @@ class Imager:
 
             for shot in self.stream(pattern):
                 if next(frames) > MOST_LOST_FRAMES:
-                    raise CameraError("The camera loses too many frames. Check its cable.")
+                    raise CameraError(LOSES_FRAMES)
                 if shot and 0 <= shot.step < len(order):
                     shots[order[shot.step]] = shot
                 elif shot and shot.step >= len(order):
@@ -157,29 +193,31 @@ class Imager:
         self._steady_from = shots[last].exposed_at
         return [shots[index] for index in range(len(patterns))]
 
-    def _is_up_to_date(self, period: float) -> bool:
-        return self._lags[-1] < min(self._lags) + period
+    def _showing(self, step: int, hold: int, since: float) -> Showing:
+        """The light that is on now, with the first unread frame that can see it whole."""
+        period, last_middle = self.period, self._exposed_at + self.pace.delay
+        clearance = CLEAR_SHARE * hold * period / 2
+        frames = math.ceil(max((since + clearance - last_middle) / period, 1))
+        levels = np.array(self.lights.levels)
+        return Showing(step, levels, clearance, since, last_middle + frames * period)
 
-    def _attribute(
-        self, picture: Image, exposed_at: float, shown: Iterable[tuple[float, float, int, Array]]
-    ) -> Shot | None:
-        middle, until = exposed_at + self.pace.delay, math.inf
-        for since, clearance, step, levels in reversed(list(shown)):
-            if since + clearance <= middle <= until - clearance:
-                return Shot(picture, exposed_at, step, levels)
-            until = since
-        return None
+    def _arrival_of(self, showing: Showing) -> float:
+        return showing.middle - self.pace.delay + min(self._lags)
 
-    def _settings_for(self, geometry: Geometry) -> CameraSettings:
-        settings = self._camera.settings
-        return replace(settings, rotate=geometry.rotate, mirror=geometry.mirror, crop=geometry.crop)
+    def _collect(self, waiting: deque[Showing]) -> Shot | None:
+        """The frame for the oldest pattern that waits for one or, if that was lost, a later one."""
+        after = waiting[0].middle - self.pace.delay - self.period / 2
+        picture, exposed_at = self.read_any(after)
+        middle = exposed_at + self.pace.delay
+        showing = waiting.popleft()
+        while waiting and middle >= waiting[0].since:
+            showing = waiting.popleft()
+        if not showing.lights(middle):
+            return None
+        return Shot(picture, exposed_at, showing.step, showing.levels)
 
-    def _next_frame(self) -> Frame:
+    def _next_frame(self, after: float) -> Frame:
         while True:
             self._tick()
             with suppress(CameraStarting):  # each try has already waited for the driver
-                return self._camera.read()
-
-
-def _tip_right(picture: Image, tip: Tip) -> Image:
-    return picture if tip == "right" else np.rot90(picture, QUARTER_TURNS[tip])
+                return self._camera.read_sensor(after)

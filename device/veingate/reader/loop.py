@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from random import Random, SystemRandom
 
+from veingate.clocks import Clock
 from veingate.errors import VeingateError
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
@@ -28,9 +29,9 @@ from veingate.reader.protocol import (
 from veingate.reader.selftest import check_parts
 from veingate.reader.sentry import Sentry
 from veingate.reader.watch import watch
-from veingate.simulator.clock import Clock
 from veingate.vision.calibration import Calibration
 from veingate.vision.presence import PILOT
+from veingate.vision.tone import Tone
 
 RETRY_SECONDS = 0.25
 NOT_CALIBRATED = "The reader has not been calibrated. Run `veingate calibrate`."
@@ -57,11 +58,19 @@ class Loop:
         send: Send,
         clock: Clock,
         random: Random | None = None,
+        tone: Tone | None = None,
     ) -> None:
+        """`tone` is the camera's curve, if that is known without a calibration."""
         self._gallery, self._send, self._clock = gallery, send, clock
-        self._pwm_hz = setup.light.pwm_hz
         self._is_simulated = setup.scene is not None
-        self._imager = Imager(camera, lights, setup.reader.tip, clock, self._tick)
+        self._imager = Imager(
+            camera,
+            lights,
+            tip=setup.reader.tip,
+            tone=tone,
+            clock=clock,
+            tick=self._tick,
+        )
         self._sentry = Sentry(self._imager)
         self._placements = Placements(self._imager, self._sentry, send, random or SystemRandom())
         self.undisturbed = threading.Event()  # clear while somebody waits for a verdict
@@ -150,8 +159,8 @@ class Loop:
                 enrolment = Enrolment(task, job, self._placements, self._gallery)
                 return enrolment.run(self._allow, self._imager.calibration)
             case Calibrate():
-                calibrator = Calibrator(task, self._imager, self._placements, self._gallery)
-                return calibrator.run(self._allow, self._pwm_hz)
+                parts = self._imager, self._sentry, self._placements, self._gallery
+                return Calibrator(task, *parts).run(self._allow)
             case Watch() as job:
                 return watch(task, job, self._imager)
         return Done(task.number, report=check_parts(self._imager))
@@ -177,8 +186,8 @@ class Loop:
 
     def _view(self) -> object:
         """All that a survey of the glass depends on."""
-        calibration = self._imager.calibration
-        return self._imager.geometry, self._imager.exposure_us, calibration and calibration.tone
+        imager = self._imager
+        return imager.geometry, imager.exposure_us, imager.gain, imager.tone
 
     def _tick(self) -> None:
         if self._clock.monotonic() >= self._health_due:
@@ -186,7 +195,7 @@ class Loop:
         if self._task:
             self._task.check()
             if self._clock.monotonic() > self._deadline:
-                raise VeingateError("Nothing happened at the reader in time. Start again.")
+                raise VeingateError(f"Nothing happened at the reader in time. {self._sentry.sight}")
         elif self._waiting or self._calibrations:
             raise Interrupted
 

@@ -37,10 +37,15 @@ class Placements:
 
     def next(self) -> Capture:
         """Waits for a finger. Call it straight after `clear`."""
-        self._sentry.await_finger()
-        self.note_arrival()
-        assert self._sentry.glass is not None
-        return Capture(self._imager, self._sentry.glass.tone, self._sentry.response, self.random)
+        sentry = self._sentry
+        while True:
+            is_sure = sentry.await_finger()
+            assert sentry.glass is not None
+            capture = Capture(self._imager, sentry.response, self.random)
+            if is_sure or not capture.is_false_alarm(sentry.glass):
+                self.note_arrival()
+                return capture
+            self._imager.show(PILOT)
 
     def decide(self, verdict: Verdict) -> None:
         assert self._state == "placed"

@@ -48,17 +48,18 @@ class Process:
             self._handle(self._wire.receive())
 
     def _start(self, setup: Setup) -> None:
+        tone = None
         if setup.scene is None:
-            factory, source = open_factory(), open_source(setup.camera)
+            factory, source = open_factory(for_pwm=True), open_source(setup.camera)
         else:
             from veingate.simulator.rig import Rig
 
             self._rig = Rig(setup.pins, setup.camera, tip=setup.reader.tip)
             self._rig.stage(setup.scene)
-            factory, source = self._rig.factory, self._rig.source
+            factory, source, tone = self._rig.factory, self._rig.source, self._rig.tone
         self._lights = Lights(factory, setup.pins, setup.light)
-        camera = Camera(source, setup.camera)
-        self._loop = Loop(setup, camera, self._lights, self._gallery, self._wire.send, time)
+        camera, send = Camera(source, setup.camera), self._wire.send
+        self._loop = Loop(setup, camera, self._lights, self._gallery, send, time, tone=tone)
         for name, step in ("camera", self._loop.step), ("jobs", self._run_offline):
             threading.Thread(target=self._or_leave, args=[step], name=name, daemon=True).start()
 

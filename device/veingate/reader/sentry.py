@@ -1,28 +1,27 @@
 """Watching the glass under the pilot light, for a finger to arrive or to leave."""
 
 import math
+from collections import deque
 
-import numpy as np
-
-from veingate.reader.imager import LONGEST_HOLD, Imager
+from veingate.reader.imager import Imager
+from veingate.reader.led_health import LedHealth
 from veingate.vision import presence
 from veingate.vision.calibration import uncalibrated_response
-from veingate.vision.exposure import LEDS, Array, Tone
+from veingate.vision.exposure import LEDS
 from veingate.vision.frame import Image
 from veingate.vision.liveness import Response
 from veingate.vision.presence import PILOT, SURVEY, Glass
 from veingate.vision.presence_dirt import is_dirty
+from veingate.vision.tone import Array
 
-LOOK_SECONDS, GLANCE_CHANGE = 0.25, 0.03  # between full looks at the glass, unless a glance differs
-SETTLED_SECONDS = 0.3  # a change that is no shadow must last this long before it is looked into
-RESURVEY_SECONDS = 1.5  # between surveys of a covered glass
+GLANCE_SECONDS = 0.028  # between frames that are looked at: a faster camera's others cost too much
+LOOK_SECONDS, LOOKS = 0.25, 3  # a change that is no shadow must last this many looks
+RESURVEY_SECONDS = 3.5  # between surveys of a covered glass
 DOUBT_SECONDS = 5.0  # after this, a glass that is dimmer than before, but clear, counts as empty
 UNLIT_SECONDS = 3.0
 COVERED_SECONDS = 20.0
 DIRT_SECONDS = 3.0
-FADED = 0.7  # of an LED's light when it was calibrated
 
-UNLIT = "The camera sees none of the LEDs. Check their supply, and that the glass is not covered."
 DIRTY = "The glass is dirty. Wipe it with a soft cloth."
 COVERED = "Something has been lying on the glass for a while. Take it off."
 
@@ -33,151 +32,160 @@ class Sentry:
     def __init__(self, imager: Imager) -> None:
         self._imager = imager
         self._now = imager.clock.monotonic
-        self.glass: Glass | None = None
-        self._latest: Glass | None = None  # the last survey, even of a covered glass
-        self._first_gains: Array | None = None
         self._covered_since = math.inf
-        self._fading: list[str] = []
-        self._is_dirty, self._dirt_due = False, -math.inf
+        self._dirt: deque[bool] = deque([False], maxlen=2)
+        self._dirt_due = -math.inf
+        self.forget()
 
     def forget(self) -> None:
         """The camera's settings have changed, so nothing measured before holds."""
-        self.glass = self._latest = self._first_gains = None
+        self.glass: Glass | None = None
+        self._latest: Glass | None = None  # the last survey, even of a covered glass
+        self._leds = LedHealth(self._imager)
+        self._survey_due = math.inf
+        self._most_shadowed = 0
 
     @property
     def response(self) -> Response:
         assert self.glass is not None
         if calibration := self._imager.calibration:
-            return calibration.response(self.glass.gains)
-        return uncalibrated_response(self.glass)
+            return calibration.response(self._leds.strengths)
+        return uncalibrated_response(self.glass, self._leds.strengths > 0)
 
     @property
     def faults(self) -> list[str]:
-        """With most LEDs dead the glass seems covered, but a finger would let some light by."""
-        glass = self.glass
-        if self._covered_for() > UNLIT_SECONDS and self._latest:
-            if not self._latest.gains.any():
-                return [UNLIT]
-            if self._latest.bright_leds:
-                glass = self._latest
-        return [
-            f"LED {led} gives no light. Check it and its wiring."
-            for led, gain in enumerate(glass.gains if glass else [], 1)
-            if gain == 0
-        ]
+        return self._leds.faults
 
     @property
     def attention(self) -> list[str]:
         covered = [COVERED] if self._covered_for() > COVERED_SECONDS else []
-        return [*covered, *([DIRTY] if self._is_dirty else []), *self._fading]
+        return [*covered, *([DIRTY] if all(self._dirt) else []), *self._leds.attention]
+
+    @property
+    def sight(self) -> str:
+        """What the reader has seen while it waited, and what to do about it."""
+        if self.glass and self._covered_for() < 0:
+            if not self._most_shadowed:
+                return (
+                    "The LEDs stayed in plain sight, so nothing came between them and the camera. "
+                    "If a finger was there, aim the camera with `veingate watch`."
+                )
+            return (
+                f"Something hid {self._most_shadowed} of the {LEDS} LEDs, and a finger must hide "
+                "most of them. Slide it further in."
+            )
+        if self._latest and self._latest.is_clear and not self._latest.steady:
+            return "The LEDs were in sight, but the picture kept changing. Shield it from lamps."
+        in_sight = int(self._latest.in_sight.sum()) if self._latest and not self.glass else 0
+        return (
+            f"The camera saw {in_sight} of the {LEDS} LEDs directly, so the glass seemed covered. "
+            "Clear it, and check with `veingate watch` that the empty reader shows all five."
+        )
 
     def is_empty(self) -> bool:
-        """Take a look, with a survey unless the glass is just as it was."""
+        """Take a look, with a survey unless every LED is where it was."""
         self._imager.show(PILOT)
-        if self.glass and presence.is_unchanged(self.glass.shade(self._imager.read()[0])):
+        if self.glass and any(not self.glass.shadowed(self._imager.read()[0]) for _ in range(2)):
             self._covered_since = math.inf
             return True
         return self._survey()
 
-    def await_finger(self) -> None:
-        """Returns once something lies on a glass that was empty. The pilot must be on."""
-        settling, usual, look_due = Settling(), 0, -math.inf
+    def await_finger(self) -> bool:
+        """Returns once something may lie on a glass that was empty. The pilot must be on.
+
+        It is sure only if this returns True. A shadow in one frame may be a late pulse instead.
+        """
+        shades: deque[Array] = deque(maxlen=LOOKS)
+        look_due, self._covered_since = -math.inf, math.inf
         while True:
             assert self.glass is not None
-            picture, at = self._imager.read()
-            glance = self.glass.glance(picture)
-            if at < look_due and abs(glance - usual) < GLANCE_CHANGE * usual:
+            picture, at = self._imager.read(GLANCE_SECONDS)
+            if self.glass.is_covered(picture):
+                self._covered_since, self._most_shadowed = self._now(), 0
+                return False
+            if at < look_due:
                 continue
-            shade, look_due = self.glass.shade(picture), -math.inf
-            if presence.is_unchanged(shade):
-                settling, usual, look_due = Settling(), glance, at + LOOK_SECONDS
+            look_due = at + LOOK_SECONDS
+            shades.append(self.glass.shade(picture))
+            has_drifted = len(shades) == LOOKS and presence.has_drifted(shades)
+            if has_drifted:
+                self._most_shadowed = max(self._most_shadowed, self.glass.shadowed(picture))
+            if has_drifted or self._now() > self._survey_due:
+                shades.clear()
+                if not self._survey() and self._is_surely_covered():
+                    return True
+                self._covered_since = math.inf
+            elif presence.is_unchanged(shades[-1]):
                 self._look_for_dirt(picture, at)
-            elif presence.is_shadow(shade):
-                self._covered_since = self._now()
-                return
-            elif settling.seconds(shade, at) > SETTLED_SECONDS and not self._survey():
-                return
 
     def await_lift(self) -> None:
         self._imager.show(PILOT)
-        settling, surveyed_at, empty_frames = Settling(), self._now(), 0
-        while empty_frames < 2:
-            picture, at = self._imager.read()
-            due = self._now() - surveyed_at > RESURVEY_SECONDS
+        survey_due, bare_frames = min(self._covered_since, self._now()) + RESURVEY_SECONDS, 0
+        while bare_frames < 2:
+            picture, _ = self._imager.read(GLANCE_SECONDS)
             if self.glass:
-                shade = self.glass.shade(picture)
-                empty_frames = empty_frames + 1 if presence.is_unchanged(shade) else 0
-                due |= settling.seconds(shade, at) > SETTLED_SECONDS and settling.has_moved
-            elif self._latest:
-                light = presence.readings(picture, Tone(), self._latest.probes) + 1e-2
-                due |= settling.seconds(np.log(light), at) > 0 and settling.has_moved
-            if due and not empty_frames:
+                bare_frames = bare_frames + 1 if self._is_bare(picture, self.glass) else 0
+            elif self._latest and self._has_brightened(picture, self._latest):
+                survey_due = -math.inf
+            if self._now() > survey_due and not bare_frames:
                 if self._survey():
                     break
-                settling, surveyed_at = Settling(), self._now()
+                survey_due = self._now() + RESURVEY_SECONDS
+        if bare_frames and self.faults:  # what seemed to cover the glass was dead LEDs
+            self._survey_due = -math.inf
         self._covered_since = math.inf
+
+    def _is_bare(self, picture: Image, glass: Glass) -> bool:
+        if self._latest is not glass and self._latest and self._latest.is_clear:
+            return presence.is_unchanged(glass.shade(picture))  # what lay there threw no shadow
+        return not glass.shadowed(picture)
+
+    def _has_brightened(self, picture: Image, before: Glass) -> bool:
+        """With no empty glass to go by, any sign that the LEDs are in sight is worth a survey."""
+        brightest = float(self._imager.tone.light_of(float(picture[::2, ::2].max())))
+        return before.is_clear or brightest > 3 * before.pilot[0].max() + 0.02
+
+    def _is_surely_covered(self) -> bool:
+        """What is as bright as the glass, but unlike it, may be a sheet or may be a late pulse."""
+        assert self._latest is not None
+        if self._latest.is_clear and self._survey():
+            return False
+        return self._latest.steady or not self._latest.is_clear
 
     def _look_for_dirt(self, picture: Image, at: float) -> None:
         if at >= self._dirt_due:
             calibration = self._imager.calibration
-            self._is_dirty = is_dirty(picture, calibration.background if calibration else None)
+            self._dirt.append(is_dirty(picture, calibration.clean_glass if calibration else None))
             self._dirt_due = at + DIRT_SECONDS
 
     def _survey(self) -> bool:
         """Light each LED in turn, and keep the result if the glass proves to be empty."""
-        self._latest = glass = survey_glass(self._imager, self.glass.tone if self.glass else None)
+        self._latest = glass = survey_glass(self._imager, self.glass)
         as_before = self.glass is None or glass.follows(self.glass)
-        is_clear = glass.steady and glass.is_bright
-        if not is_clear or not (as_before or self._covered_for() > DOUBT_SECONDS):
+        is_empty = glass.steady and glass.is_clear
+        is_empty &= as_before or self._covered_for() > DOUBT_SECONDS
+        if is_empty or self._covered_for() > UNLIT_SECONDS:
+            self._leds.find_dead(~glass.in_sight)
+            self._imager.show(PILOT)
+        if is_empty:
+            self.glass, self._covered_since = glass, math.inf
+            self._leds.compare(glass)
+            self._survey_due = self._now() + self._leds.seconds_until_next_survey
+        else:
             self._covered_since = min(self._covered_since, self._now())
-            return False
-        self.glass, self._covered_since = glass, math.inf
-        self._look_for_fading(glass.gains)
-        return True
-
-    def _look_for_fading(self, gains: Array) -> None:
-        if self._first_gains is None:
-            self._first_gains = gains
-        calibration = self._imager.calibration
-        before = calibration.gains if calibration else self._first_gains
-        self._fading = [
-            f"LED {led} has faded to {now / then:.0%} of its light. Clean or replace it."
-            for led, (now, then) in enumerate(zip(gains, before, strict=True), 1)
-            if 0 < now < FADED * then
-        ]
+        return is_empty
 
     def _covered_for(self) -> float:
         return self._now() - self._covered_since
 
 
-def survey_glass(imager: Imager, tone: Tone | None = None) -> Glass:
-    """If the patterns ran into one another, they are shown again more slowly."""
-    tone = imager.calibration.tone if imager.calibration else tone
-    for hold in (imager.pace.hold, LONGEST_HOLD):
-        glass = presence.survey([shot.picture for shot in imager.series(SURVEY, hold)], tone)
-        if glass.steady or not glass.is_bright:
-            break
-    return glass
-
-
-def await_clear_glass(imager: Imager) -> Glass:
-    """For calibration, which needs every LED."""
-    while True:
-        glass = survey_glass(imager)
-        if glass.steady and glass.bright_leds == LEDS:
-            return glass
-
-
-class Settling:
-    """Times how long the zones have stayed as they are."""
-
-    def __init__(self) -> None:
-        self.has_moved = False
-        self._zones: Array | None = None
-        self._since = 0.0
-
-    def seconds(self, zones: Array, at: float) -> float:
-        if self._zones is None or not presence.is_unchanged(zones - self._zones):
-            self.has_moved = self._zones is not None
-            self._zones, self._since = zones, at
-        return at - self._since
+def survey_glass(imager: Imager, earlier: Glass | None = None) -> Glass:
+    """If the patterns ran into one another or a pulse was late, they are shown again slowly."""
+    pictures = [shot.picture for shot in imager.series(SURVEY, imager.pace.hold)]
+    glass = presence.survey(pictures, imager.tone, earlier)
+    if glass.is_clear and glass.steady:
+        return glass
+    # Until the camera's timing has been proved, a glass that seems covered may be the wrong frames.
+    if not glass.is_clear and (imager.calibration or earlier):
+        return glass
+    return presence.survey([imager.measure(levels, 1) for levels in SURVEY], imager.tone, earlier)

@@ -6,18 +6,16 @@ import cv2
 import numpy as np
 
 from veingate.errors import UnusableImage
-from veingate.reader.capture import USUAL_LEVEL
 from veingate.reader.imager import Imager
 from veingate.reader.jobs import Task
 from veingate.reader.protocol import Done, Watch
 from veingate.vision.calibration_fits import focus
-from veingate.vision.exposure import BRIGHTEST_LEVEL, LEDS, middle_rows, next_level
+from veingate.vision.exposure import BRIGHTEST_LEVEL, LEDS, USUAL_LEVEL, middle_rows, next_level
 from veingate.vision.finger import locate
 from veingate.vision.frame import Image
 from veingate.vision.presence import PILOT
 from veingate.vision.quality import judge
 
-HOLD = 2
 LONGEST_SECONDS = 600.0  # a forgotten terminal must not keep the door out of service
 WIDEST = 160  # a view is for aiming, and is kept too coarse to be worth stealing
 
@@ -26,9 +24,8 @@ def watch(task: Task, job: Watch, imager: Imager) -> Done:
     """The LEDs flash for each view, and so never reach their on-time limit."""
     level, end = USUAL_LEVEL, imager.clock.monotonic() + LONGEST_SECONDS
     while imager.clock.monotonic() < end:
-        picture = np.ascontiguousarray(
-            imager.series([np.full(LEDS, level), PILOT], HOLD)[0].picture
-        )
+        picture = imager.measure(np.full(LEDS, level), frames=1)
+        imager.show(PILOT)
         grey = float(np.median(middle_rows(picture)))
         task.say("", **_view(picture, job), grey=round(grey), level=round(level, 2))
         level = min(next_level(level, grey), BRIGHTEST_LEVEL)

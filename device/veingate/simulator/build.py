@@ -1,12 +1,14 @@
 """How one simulated rig was put together. No two home-made rigs are quite alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veingate.settings import Tip
+from veingate.vision.tone import KNOTS, Tone
 
 LEDS = 5
 Pixel = TypeVar("Pixel", bound=np.generic)
@@ -23,6 +25,11 @@ class Build:
     beam: float = 0.065  # standard deviation of a shrouded LED's spot on the bare glass
     lobe: float = 0.14  # and of its glow through an average finger
     gamma: float = 2.2
+    bend: float = 0.4  # how far the tone curve is bent from that power law into an S
+    longest_exposure: float = 0.015  # seconds, whatever the camera is set to
+    pulse_shortfall: float = 8e-6  # seconds that each PWM pulse loses
+    stalls_a_second: float = 3.0  # of the PWM's thread
+    stall: float = 0.0007  # seconds that one lasts, on average
     black: float = 6.0  # grey levels
     noise: float = 1.0  # grey levels
     vignetting: float = 0.1  # the share of light lost in the corners
@@ -46,7 +53,26 @@ class Build:
             noise=random.uniform(0.7, 2.5),
             vignetting=random.uniform(0, 0.4),
             readout=random.uniform(0.014, 0.031),
+            bend=random.uniform(0, 0.6),
+            longest_exposure=random.uniform(0.01, 0.033),
+            pulse_shortfall=random.uniform(0, 20e-6),
+            stalls_a_second=random.uniform(0, 6),
         )
+
+    def greys(self, light: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The camera's tone curve. It goes on past white, so that noise cannot undo clipping."""
+        level = light.clip(1e-12, 2) ** np.float32(1 / self.gamma)
+        within = np.minimum(level, 1)
+        level += np.float32(self.bend) * within * (within * (3 - 2 * within) - 1)
+        return np.asarray(level * np.float32(255 - self.black) + np.float32(self.black))
+
+    @cached_property
+    def tone(self) -> Tone:
+        """The same curve as calibration would describe it."""
+        lights = np.geomspace(1e-6, 1, 1000, dtype=np.float32)
+        shares = (self.greys(lights) - self.black) / (255 - self.black)
+        bends = np.interp(KNOTS, shares, np.log(lights)) - self.gamma * np.log(KNOTS)
+        return Tone(self.black, self.gamma, tuple(bends.tolist()))
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from veingate.clocks import Clock
 from veingate.hardware.source import CameraError, Frame
 from veingate.simulator.build import Build
-from veingate.simulator.clock import Clock
 from veingate.simulator.glass import Glass
 
 PERIOD = 1 / 30
@@ -35,16 +35,18 @@ class SimulatedSource:
         self._noise = np.rint(build.noise * noise).astype(np.int16)
         self._noise_start = 0
         self._exposure: float | None = None  # None while closed
+        self._asked_us, self._gain = 0, 1.0
         self._next_exposure = 0.0
         self._queue: deque[float] = deque()
         self._state: Hashable | None = None
         self._clean = np.zeros(sensor, np.int16)  # the picture of `_state`, without noise
         self._pixels: NDArray[np.uint8] | None = None
 
-    def open(self, exposure_us: int) -> None:
+    def open(self, exposure_us: int, gain: float) -> None:
         if self._glass.scene.camera_fault == "unplugged":
             raise CameraError("The simulated camera is unplugged.")
-        self._exposure = exposure_us / 1e6
+        self._exposure = min(exposure_us / 1e6, self._build.longest_exposure)
+        self._asked_us, self._gain = exposure_us, gain
         self._next_exposure = self._clock.monotonic()
         self._queue.clear()
         self._state = None
@@ -52,7 +54,7 @@ class SimulatedSource:
     def close(self) -> None:
         self._exposure = None
 
-    def grab(self, timeout: float) -> Frame:
+    def grab(self, timeout: float, after: float = -math.inf) -> Frame:
         fault = self._glass.scene.camera_fault
         if fault == "unplugged":
             self.close()  # plugging it in again does not restart the stream
@@ -75,7 +77,7 @@ class SimulatedSource:
         self._sleep_until(exposed_at + self._build.readout + exposure)
         if fault != "frozen" or self._pixels is None:
             self._pixels = self._draw(exposed_at, exposure)
-        frame = Frame(self._pixels.copy(), exposed_at)
+        frame = Frame(self._pixels.copy(), exposed_at, self._asked_us)
         self.drawing_seconds += time.thread_time() - began
         self._sleep_until(exposed_at + LATENCY)
         return frame
@@ -96,9 +98,7 @@ class SimulatedSource:
         state = self._glass.steady_state(exposed_at, exposure, build.readout)
         if state is None or state != self._state:
             light = self._glass.light(exposed_at + self._row_delays, exposure)
-            # Well past white is enough: noise must not bring a saturated pixel back.
-            response = light.clip(1e-12, 2) ** np.float32(1 / build.gamma)
-            self._clean = (response * (255 - build.black) + (build.black + 0.5)).astype(np.int16)
+            self._clean = (build.greys(light * np.float32(self._gain)) + 0.5).astype(np.int16)
             self._state = state
         # Noise is cut from a store at a new place each time, which is far quicker than drawing it.
         size = self._clean.size

@@ -1,14 +1,4 @@
-"""The rig's sense of time, which can be replaced to run it faster than life."""
-
-from typing import Protocol
-
-
-class Clock(Protocol):
-    """The `time` module fits this."""
-
-    def monotonic(self) -> float: ...
-
-    def sleep(self, seconds: float, /) -> None: ...
+"""A clock for running the rig faster than life."""
 
 
 class VirtualClock:

@@ -16,6 +16,8 @@ from veingate.simulator.fakes import Act
 from veingate.simulator.leds import Led
 from veingate.simulator.optics import Light, Optics, Subject
 from veingate.simulator.scene import Scene
+from veingate.simulator.stalls import stalls_between
+from veingate.vision.tone import STANDARD_GAMMA
 
 DEFAULT_EXPOSURE = CameraSettings().exposure_us / 1e6
 RECORDING_SECONDS = 3.0
@@ -62,6 +64,8 @@ class Glass:
         end = start + exposure + readout
         if any(spell.act for spell, _ in self._during(start, end)):
             return None
+        if stalls_between(self._optics.build, start, end):
+            return None
         lights = [led.between(start, end) for led in self._leds]
         if any(later or first.bands(exposure) for first, *later in lights):
             return None
@@ -79,10 +83,11 @@ class Glass:
         ]
         light = sum(parts[1:], parts[0])
         if scene.ambient:
-            level = self._optics.linear(np.array(scene.ambient, np.float32))
+            tone = self._optics.build.tone
+            level = float(tone.light_of(tone.black + scene.ambient * (1 - tone.black / 255)))
             light += self._optics.stray_light * (level * exposure / DEFAULT_EXPOSURE)
         if scene.dirt:
-            light *= (1 - scene.dirt * self._optics.marks).clip(0) ** self._optics.build.gamma
+            light *= (1 - scene.dirt * self._optics.marks).clip(0) ** STANDARD_GAMMA
         return light
 
     def _during(self, start: float, end: float) -> list[tuple[Spell, float]]:
@@ -104,7 +109,8 @@ class Glass:
         if act and act.recorded:
             cue = self._first_change(spell.start, ends[-1])
             leds = fakes.replayed(self._recording, self._recorded_from, cue)
-        lit = np.column_stack([led.seconds_lit(starts, ends) for led in leds]).clip(0)
+        build = self._optics.build
+        lit = np.column_stack([led.seconds_lit(starts, ends, build) for led in leds]).clip(0)
         lit[:, list(self.scene.dead_leds)] = 0
         falling = (lit / DEFAULT_EXPOSURE).astype(np.float32)[:, None] @ subject.lobes
         light: Light = falling[:, 0] * subject.passed

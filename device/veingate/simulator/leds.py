@@ -9,7 +9,11 @@ import numpy as np
 from gpiozero.pins.mock import MockPWMPin
 from numpy.typing import NDArray
 
-from veingate.simulator.clock import Clock
+from veingate.clocks import Clock
+from veingate.simulator.build import Build
+from veingate.simulator.stalls import stalls_between
+
+Times = NDArray[np.float64]
 
 HISTORY = 256  # changes that each LED remembers: several seconds of the busiest use
 
@@ -38,24 +42,32 @@ class Led:
         first, last = (bisect_right(changes, at, key=lambda one: one.at) for at in (start, end))
         return changes[max(first - 1, 0) : max(last, 1)]
 
-    def seconds_lit(
-        self, starts: NDArray[np.float64], ends: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
+    def seconds_lit(self, starts: Times, ends: Times, build: Build) -> Times:
         """For each of a rising series of spans, how long the LED shone during it."""
+        lit = self._when_on_time(starts, ends, build.pulse_shortfall)
+        for begins, until in stalls_between(build, starts[0], ends[-1]):
+            first, last = starts.clip(begins, until), ends.clip(begins, until)
+            instant = np.array([begins])
+            was_on = self._when_on_time(instant, instant + 1e-6, 0) > 0.5e-6
+            lit += was_on * (last - first) - self._when_on_time(first, last, build.pulse_shortfall)
+        return lit
+
+    def _when_on_time(self, starts: Times, ends: Times, shortfall: float) -> Times:
         changes = self.between(starts[0], ends[-1])
         lit = np.zeros_like(starts)
         for change, until in zip(changes, [one.at for one in changes[1:]] + [np.inf], strict=True):
-            lit += _shone(change, ends.clip(change.at, until))
-            lit -= _shone(change, starts.clip(change.at, until))
+            lit += _shone(change, ends.clip(change.at, until), shortfall)
+            lit -= _shone(change, starts.clip(change.at, until), shortfall)
         return lit
 
 
-def _shone(change: Change, until: NDArray[np.float64]) -> NDArray[np.float64]:
+def _shone(change: Change, until: Times, shortfall: float) -> Times:
     """Seconds of light since the change. Each PWM period starts with its pulse."""
-    if change.hertz is None:
+    if change.hertz is None or change.duty == 1:
         return (until - change.at) * change.duty
+    duty = max(change.duty - shortfall * change.hertz, 0)
     periods, part = np.divmod((until - change.at) * change.hertz, 1)
-    return (periods * change.duty + np.minimum(part, change.duty)) / change.hertz
+    return (periods * duty + np.minimum(part, duty)) / change.hertz
 
 
 class LedPin(MockPWMPin):  # type: ignore[misc]

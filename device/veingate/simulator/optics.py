@@ -17,11 +17,12 @@ from veingate.simulator import fingers
 from veingate.simulator.build import Build, Mounting, tip_to_the_right
 from veingate.simulator.scene import Placement
 from veingate.vision.frame import pixels_of
+from veingate.vision.tone import STANDARD_GAMMA
 
 Light = NDArray[np.float32]
 
 WELL_LIT_DUTY = 0.2  # on every LED, shows an average finger at `fingers.WELL_LIT`
-BARE_GLASS = 16.0  # light in the middle of a beam at full duty
+BARE_GLASS = 10.0  # light in the middle of a beam at full duty
 PITCH = 0.2  # between LEDs, as a share of the picture's length
 
 
@@ -46,8 +47,8 @@ class Optics:
         self._lens = 1 - build.vignetting * ((2 * self._along - 1) ** 2 + self._across**2) / 2
 
     def linear(self, grey: Light) -> Light:
-        """The light that the camera shows as this grey, above its black level."""
-        return (grey / np.float32(255)) ** np.float32(self.build.gamma)
+        """The light that a capture shows as this grey."""
+        return (grey / np.float32(255)) ** np.float32(STANDARD_GAMMA)
 
     def look(self, placement: Placement) -> tuple[Light, float]:
         """The light from a finger when it is evenly and well lit, and the finger's opacity."""

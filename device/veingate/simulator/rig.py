@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
+from veingate.clocks import Clock
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings
 from veingate.settings import Tip
 from veingate.simulator.build import LEDS, Build, Mounting
 from veingate.simulator.camera import SimulatedSource
-from veingate.simulator.clock import Clock
 from veingate.simulator.glass import Glass
 from veingate.simulator.leds import Led, LedPin
 from veingate.simulator.optics import Optics
@@ -36,6 +36,7 @@ class Rig:
         wiring: Sequence[int] = range(LEDS),
     ) -> None:
         self.build = Build.from_seed(seed)
+        self.tone = self.build.tone
         self._clock = clock
         leds = [Led() for _ in range(LEDS)]
         self.factory = MockFactory(pin_class=MockPWMPin)

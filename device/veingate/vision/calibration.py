@@ -1,18 +1,19 @@
 """What is known of one rig, as it is stored, and the response to light that follows from it."""
 
 import math
-from typing import Literal, Self
+from typing import Self
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from veingate.errors import VeingateError
-from veingate.settings import Tip
 from veingate.values import Value
-from veingate.vision.exposure import Array, Tone
+from veingate.vision.geometry import Geometry
 from veingate.vision.liveness import Response, bell_falloff
 from veingate.vision.presence import Glass
+from veingate.vision.tone import Array, Tone
 
 VERSION = 1
 THIN_SHEET = 1.32  # a sheet widens an LED's spot by less than this, and tissue by more
@@ -20,15 +21,6 @@ THIN_SHEET = 1.32  # a sheet widens an LED's spot by less than this, and tissue 
 THIN_FINGER, THINNEST, THICKEST = 0.82, 0.65, 1.6
 TIGHTEST, LOOSEST = 0.12, 0.2  # tolerances; the looser it is, the likelier a recording is to fit
 REMEMBERED_SPREADS = 25
-
-
-class Geometry(Value):
-    """How the sensor's picture is arranged, as by the configuration keys of these names."""
-
-    rotate: Literal[0, 90, 180, 270]
-    mirror: bool
-    crop: tuple[float, float, float, float]
-    tip: Tip
 
 
 class Pace(Value):
@@ -43,12 +35,13 @@ class Calibration(Value, kw_only=True):
 
     version: int = VERSION
     exposure_us: int
+    gain: float | None = None  # None stands for the configured one
     geometry: Geometry
     pace: Pace
     tone: Tone
     level: float  # the duty that showed the calibrating finger at the target grey
-    gains: list[float]  # as `Glass.gains`
-    falloff: list[list[float]]  # as `Response.falloff`, but with the gains in it
+    glows: list[list[float]] = []  # as `Glass.glows`
+    falloff: list[list[float]]  # as `Response.falloff`, but with the LEDs' strengths in it
     beam: float  # as `Glass.beam`
     spreads: list[float]  # of the calibrating finger, then of the latest ones enrolled
     tolerance: float  # as `Response.tolerance`
@@ -70,20 +63,25 @@ class Calibration(Value, kw_only=True):
             )
         return calibration
 
+    @property
+    def clean_glass(self) -> bytes | None:
+        """A calibration without `glows` saw the glass under a dimmer pilot, which is no guide."""
+        return self.background if self.glows else None
+
     def with_spread(self, spread: float) -> Self:
         first, *later = self.spreads
         return replace(self, spreads=[first, *[*later, spread][1 - REMEMBERED_SPREADS :]])
 
-    def response(self, gains: Array) -> Response:
-        """LEDs fade and die, so `gains` comes from the latest look at the empty glass."""
+    def response(self, strengths: Array) -> Response:
+        """LEDs fade and die, so `strengths` gives the light of each against what it was."""
         usual = float(np.median(self.spreads))
         sheet = THIN_SHEET * self.beam
         least = max(sheet, THINNEST * usual, math.sqrt(sheet * THIN_FINGER * usual))
-        falloff = np.array(self.falloff) - np.log(self.gains)[:, None] * self.spreads[0] ** 2
-        return Response(gains, falloff, usual, least, THICKEST * usual, self.tolerance)
+        falloff = np.array(self.falloff)
+        return Response(strengths, falloff, usual, least, THICKEST * usual, self.tolerance)
 
 
-def uncalibrated_response(glass: Glass) -> Response:
+def uncalibrated_response(glass: Glass, working: NDArray[np.bool_]) -> Response:
     """All that the empty glass tells: a finger shows the same spots as it does, but wider."""
-    falloff, beam = bell_falloff(glass.centres), glass.beam
-    return Response(glass.gains, falloff, 2 * beam, THIN_SHEET * beam, 1.4 * glass.pitch, TIGHTEST)
+    gains, falloff, beam = glass.gains * working, bell_falloff(glass.centres), glass.beam
+    return Response(gains, falloff, 2 * beam, THIN_SHEET * beam, 1.4 * glass.pitch, TIGHTEST)

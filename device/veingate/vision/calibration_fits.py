@@ -5,29 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from veingate.vision.exposure import LEDS, Array
+from veingate.vision.exposure import LEDS
 from veingate.vision.finger import Finger
-from veingate.vision.frame import Floats, Image, blur, resize
+from veingate.vision.frame import Image, blur, resize
+from veingate.vision.geometry import WHOLE, Box
 from veingate.vision.liveness import PLACES
+from veingate.vision.tone import Array
 
-SHORTEST_EXPOSURE_US, LONGEST_EXPOSURE_US = 500, 30_000
-WHOLE = (0.0, 0.0, 1.0, 1.0)
 REACH = 0.8  # how far the crop extends past the outer LEDs, in LED spacings
 ASPECT = 0.75
 SLIVER = 0.1  # less than this is not worth cropping off
 FAINTEST_SHARE = 1e-3
 
 
-def exposure_near(wanted_us: float, pwm_hz: int) -> int:
-    """In a camera's steps of 100 us, and in whole PWM periods so that no bands appear."""
-    options = np.arange(SHORTEST_EXPOSURE_US, LONGEST_EXPOSURE_US + 1, 100)
-    periods = options * pwm_hz / 1e6
-    banding = np.abs(periods - periods.round()) / periods
-    return int(options[(np.abs(np.log(options / wanted_us)) + 100 * banding).argmin()])
-
-
-def centre_of(light: Floats) -> Array:
+def centre_of(picture: Image) -> Array:
     """Where a glow lies, as (x, y) shares of the picture."""
+    light = resize(picture.astype(np.float32), 48, 48) ** 2
     weights = (light - 0.25 * light.max()).clip(0) + 1e-12
     profiles = weights.sum(0), weights.sum(1)
     return np.array([p @ (np.arange(len(p)) + 0.5) / (p.sum() * len(p)) for p in profiles])
@@ -39,9 +32,7 @@ def taper(finger: Finger) -> float:
     return float(2 * (left.mean() - right.mean()) / (left.mean() + right.mean()))
 
 
-def crop_round(
-    places: Array, middle: float, shape: tuple[int, ...]
-) -> tuple[float, float, float, float]:
+def crop_round(places: Array, middle: float, shape: tuple[int, ...]) -> Box:
     """The lit length of the finger, with the row of LEDs, at `middle`, half way down."""
     reach = REACH * np.ptp(places) / (LEDS - 1)
     left, right = max(places.min() - reach, 0), min(places.max() + reach, 1)
@@ -84,7 +75,7 @@ def delay_of(offsets: Array, changed: Array) -> float:
 
 
 def flicker(pictures: Sequence[Image]) -> float:
-    """How much rows or columns of a still scene change from frame to frame, against their grey."""
+    """How much rows or columns of a still scene differ between frames, against their grey."""
     worst = 0.0
     for axis in (0, 1):
         lines = np.array([picture.mean(axis) for picture in pictures])

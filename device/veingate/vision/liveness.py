@@ -10,8 +10,9 @@ from random import Random
 
 import numpy as np
 
-from veingate.vision.exposure import LEDS, Array
+from veingate.vision.exposure import LEDS
 from veingate.vision.frame import Floats, blur, resize
+from veingate.vision.tone import Array
 
 PATTERNS = 3
 PLACES = (np.arange(32) + 0.5) / 32  # along the picture, where each LED's light is tabulated

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from veingate.errors import UnusableImage
 from veingate.vision import exposure, liveness
-from veingate.vision.exposure import CLIPPED_GREY, Array, Tone
 from veingate.vision.finger import Finger, locate
 from veingate.vision.frame import Floats, Image
 from veingate.vision.liveness import Answer, Response
 from veingate.vision.quality import judge
+from veingate.vision.tone import CLIPPED_GREY, TARGET_GREY, Array, Tone
 
 HOLD_STILL = "Hold your finger still."
 OPAQUE = "No light comes through. Lay one bare finger flat on the glass."
@@ -33,10 +32,14 @@ class Look:
     picture: Image | None = None  # with the ambient light taken out
     finger: Finger | None = None
     answer: Answer | None = None
-    is_clipped: bool = False
+    clipped: Array = field(default_factory=lambda: np.zeros(1))  # the share of each zone
     levels: Array = field(default_factory=_nothing)  # the mean of the patterns
     greys: Array = field(default_factory=_nothing)  # of each zone, under those levels
     lobes: Array = field(default_factory=_nothing)  # each LED's light along the finger
+
+    @property
+    def is_clipped(self) -> bool:
+        return bool(self.clipped.mean() > GREATEST_CLIPPING)
 
     @property
     def live(self) -> bool:
@@ -67,8 +70,8 @@ def take_look(
     clipped = sample_skin((np.max(lit, 0) >= CLIPPED_GREY).astype(np.float32), x, y) > 0
     if finger and liveness.motion(skins, clipped.astype(np.float32)) > liveness.GREATEST_MOTION:
         advice = HOLD_STILL
-    greys = exposure.zone_means(tone.grey(skins.mean(0)).mean(0))
-    if shown.mean() > exposure.BRIGHTEST_LEVEL / 2 and greys.max() < exposure.TARGET_GREY / 3:
+    greys = exposure.zone_means(tone.standard_grey(skins.mean(0)).mean(0))
+    if shown.mean() > exposure.BRIGHTEST_LEVEL / 2 and greys.max() < TARGET_GREY / 3:
         advice = OPAQUE
     along = (x.mean(0, dtype=np.float64) + 0.5) / picture.shape[1]
     answer = liveness.judge_answer(skins * ~clipped, along, shown, response)
@@ -79,7 +82,7 @@ def take_look(
         picture=picture,
         finger=finger,
         answer=answer,
-        is_clipped=bool(clipped.mean() > GREATEST_CLIPPING),
+        clipped=exposure.zone_means(clipped.mean(0)),
         levels=shown.mean(0),
         greys=greys,
         lobes=response.lobes(along, answer.spread if answer.live else response.usual),
@@ -109,6 +112,4 @@ def skin_grid(finger: Finger | None, shape: tuple[int, ...]) -> tuple[Floats, Fl
 
 
 def sample_skin(light: Floats, x: Floats, y: Floats) -> Floats:
-    smooth = cv2.blur(light, (5, 3))
-    sampled = cv2.remap(smooth, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(sampled, np.float32)
+    return exposure.sample(light, x, y, (5, 3))

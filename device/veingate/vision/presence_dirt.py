@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from veingate.vision.exposure import CLIPPED_GREY
 from veingate.vision.frame import Floats, Image, blur, resize
+from veingate.vision.tone import CLIPPED_GREY
 
 ROWS, COLUMNS = 120, 160
 DIRTY_CONTRAST = 0.03
