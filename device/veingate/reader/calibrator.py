@@ -48,7 +48,7 @@ class Calibrator:
     ) -> None:
         self._task, self._imager, self._sentry = task, imager, sentry
         self._placements, self._gallery = placements, gallery
-        self._findings: list[Finding] = []
+        self.findings: list[Finding] = []
 
     def run(self, allow: Callable[[float], None]) -> Done:
         """The reader is left as it was. The door applies the result once it has stored it."""
@@ -63,9 +63,12 @@ class Calibrator:
             ask("Take everything off the glass, and wipe it clean.")
             imager.use(None)
             imager.geometry = Geometry()  # nothing is known yet of where the finger will be
+            imager.tap.stage("parts")
             self._require_working_parts()
+            imager.tap.stage("empty glass", is_wait=True)
             glass = self._await_empty()
             ask("Lay a finger on the glass, and keep it still for about twenty seconds.")
+            imager.tap.stage("waiting", is_wait=True)
             self._await_finger(glass)
             ask("Measuring. Keep the finger still.")
             calibration, passed = self._prove(self._measure_finger(glass, in_use))
@@ -75,7 +78,7 @@ class Calibrator:
         finally:
             imager.use(before)
             self._sentry.forget()
-        report = {"findings": self._findings, "challenge": calibration.challenge}
+        report = {"findings": self.findings, "challenge": calibration.challenge}
         return Done(self._task.number, report=report, calibration=calibration.encode())
 
     def _require_working_parts(self) -> None:
@@ -108,11 +111,16 @@ class Calibrator:
     def _measure_finger(self, glass: Glass, in_use: Geometry) -> Calibration:
         """A calibration that lacks only what the proof and the empty glass will add."""
         imager, metering = self._imager, Metering(self._imager, glass)
+        imager.tap.stage("gain")
         metering.require_fixed_gain()
-        self._findings.append(metering.set_exposure())
+        imager.tap.stage("exposure")
+        self.findings.append(metering.set_exposure())
+        imager.tap.stage("tone curve")
         tone, described = metering.measure_tone()
-        self._findings.append(described)
+        imager.tap.found(tone)
+        self.findings.append(described)
 
+        imager.tap.stage("framing")
         level = metering.level
         patterns = [np.zeros(LEDS), np.full(LEDS, level), *min(2 * level, 1) * np.eye(LEDS)]
         dark, *lit = (tone.light(imager.measure(pattern)) for pattern in patterns)
@@ -121,7 +129,8 @@ class Calibrator:
         even, *singles = (tone.standard_picture(one - dark) for one in lit)
         best = best_geometry(glass, even, singles, mirror=imager.settings.mirror)
         geometry, findings = choose_geometry(best, in_use, even, self._gallery)
-        self._findings += findings
+        imager.tap.found(geometry)
+        self.findings += findings
 
         off, all_on, *each_on = (
             np.ascontiguousarray(geometry.arrange(one)) for one in (dark, *lit)
@@ -133,7 +142,7 @@ class Calibrator:
         shares = np.exp(falloff / spread**2)
         order = np.argsort(shares @ PLACES / shares.sum(1)) + 1
         zones = f"from the knuckle to the tip: LEDs {', '.join(map(str, order))}"
-        self._findings.append(finding("zones", zones))
+        self.findings.append(finding("zones", zones))
         return Calibration(
             exposure_us=imager.exposure_us,
             gain=imager.gain,
@@ -154,19 +163,22 @@ class Calibrator:
         imager, random = self._imager, self._placements.random
         response = calibration.response(np.ones(LEDS))
         imager.use(calibration)
+        imager.tap.stage("timing")
         imager.show(np.full(LEDS, calibration.level))
         flicker = fits.flicker([middle_rows(imager.read()[0]) for _ in range(9)])
-        self._findings.append(finding("flicker", f"{flicker:.1%} between frames"))
+        self.findings.append(finding("flicker", f"{flicker:.1%} between frames"))
         calibration = replace(calibration, pace=find_pace(imager, calibration, random))
         timing = (
             f"{1 / imager.period:.0f} frames a second, {calibration.pace.hold} for each pattern"
         )
-        self._findings.append(finding("timing", timing))
+        self.findings.append(finding("timing", timing))
         imager.use(calibration)
+        imager.tap.stage("trials")
         misfits = []
         for _ in range(TRIALS):
             imager.show(PILOT)
             look = Capture(imager, response, random).good_look()
+            imager.tap.trial(look)
             if look.finger is None:
                 raise VeingateError(LIFTED)
             if look.live and look.answer:
@@ -177,14 +189,16 @@ class Calibrator:
     def _measure_glass(self, calibration: Calibration, passed: int) -> Calibration:
         imager = self._imager
         imager.use(calibration)
+        imager.tap.stage("lifting", is_wait=True)
         self._await_empty()
+        imager.tap.stage("glass again")
         pictures: list[Image] = [imager.measure(levels) for levels in SURVEY]
         glass = presence.survey(pictures, calibration.tone)
         if presence_dirt.is_dirty(pictures[-1], None):
             remedy = "If they are dirt, clean the glass and calibrate again."
-            self._findings.append(finding("empty glass", "stored, with marks on it", remedy))
+            self.findings.append(finding("empty glass", "stored, with marks on it", remedy))
         else:
-            self._findings.append(finding("empty glass", "stored, and clean"))
+            self.findings.append(finding("empty glass", "stored, and clean"))
 
         widening = calibration.spreads[0] / glass.beam
         detail = (
@@ -195,7 +209,7 @@ class Calibrator:
             remedy = NO_CHALLENGE.format(TOO_WIDE)
         elif passed < TRIALS - 1:
             remedy = NO_CHALLENGE.format(UNSTEADY)
-        self._findings.append(finding("light challenge", detail, remedy))
+        self.findings.append(finding("light challenge", detail, remedy))
         return replace(
             calibration,
             glows=glass.glows.tolist(),

@@ -120,16 +120,17 @@ class Capture:
             if shot is None or (shot.step < 0 and shot.levels.max() > PILOT.max()):
                 yield None
                 continue
-            cycle[shot.step % len(self._factors)] = replace(shot, picture=_shrunk(shot.picture))
+            cycle[shot.step % len(self._factors)] = replace(shot, picture=shrunk(shot.picture))
             times = [one.exposed_at for one in cycle.values()]
             if len(cycle) <= PATTERNS or shot.exposed_at - min(times) > CYCLE_SECONDS:
                 yield None
                 continue
             *lit, dark = (cycle[slot] for slot in sorted(cycle))
+            shown = np.stack([one.levels - dark.levels for one in lit])
             look = take_look(
                 dark.picture,
                 [one.picture for one in lit],
-                np.stack([one.levels - dark.levels for one in lit]),
+                shown,
                 self._imager.tone,
                 self._response,
                 (min(times), max(times)),
@@ -137,6 +138,8 @@ class Capture:
             if not (look.live or look.advice == OPAQUE) and recent and has_moved(recent[0], look):
                 look = replace(look, advice=HOLD_STILL)
             recent.append(look)
+            stamps = [one.exposed_at for one in (*lit, dark)]
+            self._imager.tap.look(look, stamps, shown, self._response)
             # Once shown to be a sheet it stays one, or noise would let it pass in the end.
             self._is_sheet |= bool(look.answer and look.answer.is_sheet and not look.advice)
             is_current = min(one.exposed_at for one in lit) > self._adjusted_at
@@ -162,7 +165,7 @@ class Capture:
             self._adjusted_at = self._now()
 
 
-def _shrunk(picture: Image) -> Image:
+def shrunk(picture: Image) -> Image:
     """As small as recognition will make it, by a whole factor, which is quick."""
     factor = max(1, picture.shape[1] // VIEW_WIDTH)
     small = cv2.resize(picture, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)

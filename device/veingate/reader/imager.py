@@ -15,6 +15,7 @@ from veingate.clocks import Clock
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
 from veingate.hardware.source import CameraError, CameraStarting, Frame
+from veingate.reader.tap import Tap
 from veingate.settings import Tip
 from veingate.vision.calibration import Calibration, Pace
 from veingate.vision.frame import Image
@@ -71,6 +72,7 @@ class Imager:
     ) -> None:
         self._camera, self.lights, self.clock = camera, lights, clock
         self._tick = tick
+        self.tap = Tap()
         self.settings = settings = camera.settings
         self._configured = Geometry(settings.rotate, settings.mirror, settings.crop, tip)
         self._assumed_tone = tone or Tone()
@@ -108,6 +110,7 @@ class Imager:
         steady_from = self.lights.set(levels)
         self._changed_at = steady_from - self.lights.period / 2
         self._steady_from = max(self._steady_from, steady_from)
+        self.tap.light(self._changed_at)
         return self._changed_at
 
     def read(self, gap: float = 0.0) -> tuple[Image, float]:
@@ -128,6 +131,7 @@ class Imager:
         self._exposed_at = frame.exposed_at
         now = self.clock.monotonic()
         self._lags.append(now - frame.exposed_at)
+        self.tap.frame(frame, now)
         if unsettled := self.lights.suit_exposure(frame.exposure_us):
             self._steady_from = now + unsettled
         return self.geometry.arrange(frame.pixels), frame.exposed_at
@@ -141,8 +145,9 @@ class Imager:
             self.lights.off()
             self.read_any()
         self.show(levels)
-        pictures = np.array([self.read()[0] for _ in range(frames)])
-        return np.asarray(np.sort(pictures, 0, kind="stable")[frames // 2], np.uint8)
+        pictures, stamps = zip(*(self.read() for _ in range(frames)), strict=True)
+        self.tap.picture(self.lights.levels, stamps)
+        return median_picture(pictures)
 
     def stream(self, pattern: Callable[[int], tuple[Array, int]]) -> Iterator[Shot | None]:
         """Show each step's pattern for its number of frames, without waiting for the answers.
@@ -191,6 +196,8 @@ class Imager:
                     shots[last] = shot
                     break
         self._steady_from = shots[last].exposed_at
+        for _, shot in sorted(shots.items()):
+            self.tap.picture(shot.levels, [shot.exposed_at])
         return [shots[index] for index in range(len(patterns))]
 
     def _showing(self, step: int, hold: int, since: float) -> Showing:
@@ -221,3 +228,7 @@ class Imager:
             self._tick()
             with suppress(CameraStarting):  # each try has already waited for the driver
                 return self._camera.read_sensor(after)
+
+
+def median_picture(pictures: Sequence[Image]) -> Image:
+    return np.asarray(np.sort(pictures, 0, kind="stable")[len(pictures) // 2], np.uint8)
