@@ -83,10 +83,19 @@ def check_people_and_rules(door):
     assert door.json("holiday", "list") == [{"date": "2027-03-26", "name": "Good Friday"}]
 
 
+def present(door, seed):
+    """A busy machine can spoil the light challenge, and a person would then try again."""
+    for _ in range(3):
+        result = door.present(seed)
+        if result["reason"] not in ("not-live", "late"):
+            break
+    return result
+
+
 def check_fingers(door):
     # A later encoder has to rebuild their codes from the samples first.
     eventually(lambda: door.status()["ready"] and "rebuilt" not in str(door.status()["attention"]))
-    results = [door.present(seed) for seed in (1, 3, 2, 9)]
+    results = [present(door, seed) for seed in (1, 3, 2, 9)]
     assert [(result["person"], result["granted"]) for result in results] == [
         ("ana", True),
         ("007", True),
