@@ -85,7 +85,8 @@ def play_round(owner, fingers: list[list], random: Random, placements: int, resu
         counts["strangers admitted"] += bool(owner.try_door(random.choice(stranger), opacity()))
     results.idle.append(idle_share(door))
     status = door.status()
-    if faults := [*status["faults"], *status["attention"], *door.events("--kind", "alarm")]:
+    faults = [*status["faults"], *status["attention"], *door.events("--kind", "alarm")]
+    if faults:
         counts["false faults"] += len(faults)
         print(faults, file=sys.stderr)
 

@@ -150,8 +150,9 @@ class Webcam:
             greys.ctypes,
         )
         if model.automatic_gain:
-            step = (90 / max(greys[::8, ::8].mean(), 1)) ** 0.3
-            self._automatic_gain = min(max(self._automatic_gain * step, 0.25), 16)
+            middle = greys[rows // 3 : -rows // 3 : 4, columns // 4 : -columns // 4 : 4]
+            step = (100 / max(middle.mean(), 1)) ** 0.3
+            self._automatic_gain = min(max(self._automatic_gain * step, 0.25), 8)
         return greys
 
     def _curve(self):

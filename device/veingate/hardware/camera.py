@@ -92,7 +92,7 @@ class Camera:
 
     def _is_repeat(self, pixels: NDArray[np.uint8]) -> bool:
         """Sensor noise makes every picture unique, unless clipping or compression removed it."""
-        sample = np.ascontiguousarray(pixels[::8])
+        sample = np.ascontiguousarray(pixels[::8, ::8])
         checksum = zlib.crc32(sample.data)
         if checksum not in self._checksums:
             self._checksums.append(checksum)

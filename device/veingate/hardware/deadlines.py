@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from veingate.hardware.source import CameraError, CameraStarting, DriverStuck, Frame, Source
@@ -52,7 +53,8 @@ class DeadlineSource:
         return future
 
     def _finishes(self, future: Future[Any], seconds: float) -> bool:
-        if wait([future], seconds).done:
+        with suppress(TimeoutError):
+            future.exception(seconds)
             return True
         if time.monotonic() > self._due:
             raise DriverStuck("The camera's driver is stuck. Check the cable and the power.")

@@ -36,7 +36,7 @@ class Lights:
         self._settings = settings
         self._clock = clock
         self._levels = OFF
-        self._hertz = float(settings.pwm_hz)
+        self._hertz = self._idle_hertz = self._running_hertz = float(settings.pwm_hz)
         self._on_seconds = 0.0
         self._counted_at = clock()
         self._resting = False
@@ -63,7 +63,7 @@ class Lights:
 
     @property
     def period(self) -> float:
-        """A new level takes effect within this time, since the running PWM period ends first."""
+        """Of the PWM, except while the LEDs idle."""
         return 1 / self._hertz
 
     def suit_exposure(self, exposure_us: int) -> float:
@@ -72,26 +72,35 @@ class Lights:
         Returns the seconds for which the light is then unsettled.
         """
         exposure = exposure_us / 1e6
-        hertz = max(round(exposure * self._settings.pwm_hz), 1) / exposure
-        if abs(hertz - self._hertz) < 1e-3 * hertz:
+        if abs(exposure * self._idle_hertz - 1) < 1e-3:
             return 0.0
+        hertz = max(round(exposure * self._settings.pwm_hz), 1) / exposure
         with self._changed:
             # LEDs that start together share their rising edges, which saves lgpio most of its work.
             for frequency in (None, hertz):
                 for led in self._leds:
                     led.frequency = frequency
-            self._hertz = hertz
+            self._hertz = self._running_hertz = hertz
+            self._idle_hertz = 1 / exposure
             self._show(self._levels)
         return RESTART_SECONDS + self.period
 
-    def set(self, levels: Iterable[float]) -> float:
-        """Returns the time from which the new light is steady, to be given to `Camera.read`."""
+    def set(self, levels: Iterable[float], *, idle: bool = False) -> float:
+        """Returns the time from which the new light is steady, to be given to `Camera.read`.
+
+        An `idle` light has one pulse in each exposure. That costs the processor less, but the next
+        change comes later, since the running period ends first.
+        """
         wanted = tuple(round(min(max(float(level), 0.0), 1.0) * 100) / 100 for level in levels)
         with self._changed:
             self._count()
+            running, wanted_hertz = self._running_hertz, self._idle_hertz if idle else self._hertz
+            if wanted_hertz != running:
+                for led in self._leds:
+                    led.frequency = self._running_hertz = wanted_hertz
             self._show(wanted)
             self._changed.notify()
-        return self._clock() + self.period
+        return self._clock() + 1 / running
 
     def off(self) -> float:
         return self.set(OFF)

@@ -144,5 +144,4 @@ class UsbCamera:
         line = buffer.size // height  # some drivers pad each one
         if line < width * depth:
             return None
-        lines = buffer[: height * line].reshape(height, line)[:, : width * depth]
-        return cast(NDArray[np.uint8], cv2.extractChannel(lines.reshape(height, width, depth), 0))
+        return buffer[: height * line].reshape(height, line)[:, : width * depth : depth]

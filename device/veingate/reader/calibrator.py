@@ -39,7 +39,10 @@ NO_CHALLENGE = (
     "`veingate rules set --liveness log-only`, after which a print can open the door."
 )
 TOO_WIDE = "Shroud each LED so that its spot is narrower, and calibrate with a bare finger."
-UNSTEADY = "Keep the finger still, shield the reader from lamps, and stop other programs."
+UNSTEADY = (
+    "Keep the finger still, shield the reader from lamps, stop other programs, and check that the "
+    "camera has no automatic gain."
+)
 
 
 class Calibrator:
@@ -98,11 +101,16 @@ class Calibrator:
                 return sentry.glass
 
     def _await_finger(self, glass: Glass) -> None:
-        """Returns once a shadow has lain on the LEDs for a moment."""
+        """Returns once something has lain on the glass for a moment.
+
+        At an exposure that is far too long, a finger is too bright to throw a shadow.
+        """
         while True:
-            self._sentry.await_finger()
+            throws_no_shadow = self._sentry.await_finger()
             picture, since = self._imager.read()
-            while glass.is_covered(picture):
+            while glass.is_covered(picture) or (
+                throws_no_shadow and not presence.is_unchanged(glass.shade(picture))
+            ):
                 self._placements.note_arrival()
                 picture, at = self._imager.read()
                 if at > since + STILL_SECONDS:

@@ -74,8 +74,11 @@ class Sentry:
                 f"Something hid {self._most_shadowed} of the {LEDS} LEDs, and a finger must hide "
                 "most of them. Slide it further in."
             )
-        if self._latest and self._latest.is_clear and not self._latest.steady:
-            return "The LEDs were in sight, but the picture kept changing. Shield it from lamps."
+        if self._latest and self._latest.is_clear and self._latest is not self.glass:
+            return (
+                "The LEDs were in sight, but the picture kept changing. Shield the reader from "
+                "lamps. If that is not it, the camera's automatic gain cannot be turned off."
+            )
         in_sight = int(self._latest.in_sight.sum()) if self._latest and not self.glass else 0
         return (
             f"The camera saw {in_sight} of the {LEDS} LEDs directly, so the glass seemed covered. "
@@ -116,6 +119,8 @@ class Sentry:
                     return True
                 self._covered_since = math.inf
             elif presence.is_unchanged(shades[-1]):
+                if len(shades) == 1 and self._imager.calibration:  # which proves the exposure
+                    self._imager.lights.set(PILOT, idle=True)
                 self._look_for_dirt(picture, at)
 
     def await_lift(self) -> None:
