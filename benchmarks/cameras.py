@@ -67,6 +67,8 @@ def play_round(owner, fingers: list[list], random: Random, placements: int, resu
             print(said, file=sys.stderr)
         return status == 0
 
+    if not door.status()["clock"]["source"]:
+        door.run("clock", "set", time.strftime("%Y-%m-%d %H:%M"))
     checks = door.json("doctor")["checks"]
     succeeds("doctor", sum(check["result"] == "failed" for check in checks), str(checks))
     if not succeeds("calibrated", *owner.calibrate(others[0][0], opacity() ** 0.5)):

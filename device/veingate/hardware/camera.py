@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veingate.hardware.settings import CameraSettings
-from veingate.hardware.source import CameraError, Frame, Source
+from veingate.hardware.source import CameraError, Frame, Source, Wanted
 from veingate.vision.geometry import Geometry
 
 DEADLINE_SECONDS = 1.5
@@ -51,17 +51,17 @@ class Camera:
 
     def read(self, after: float = float("-inf")) -> Frame:
         """As `read_sensor`, but turned, mirrored and cropped as the settings say."""
-        frame, settings = self.read_sensor(after), self.settings
+        frame, settings = self.read_sensor(Wanted(after)), self.settings
         pixels = Geometry(settings.rotate, settings.mirror, settings.crop).arrange(frame.pixels)
         return replace(frame, pixels=np.ascontiguousarray(pixels))
 
-    def read_sensor(self, after: float = float("-inf")) -> Frame:
-        """A new frame of the whole sensor, none of it exposed before `after`, or `CameraError`."""
+    def read_sensor(self, wanted: Wanted) -> Frame:
+        """A new frame of the whole sensor, none of it exposed before `wanted.after`."""
         if not self._is_open:
             self._source.open(*self._exposure)
             self._is_open = True
         try:
-            frame = self._next_fresh(after)
+            frame = self._next_fresh(wanted)
         except CameraError:
             self.close()
             raise
@@ -72,12 +72,12 @@ class Camera:
         self._is_open = False
         self._source.close()
 
-    def _next_fresh(self, after: float) -> Frame:
+    def _next_fresh(self, wanted: Wanted) -> Frame:
         now = self._clock()
-        earliest = max(after, now - OLDEST_SECONDS)
-        deadline = max(after, now) + DEADLINE_SECONDS
+        earliest = max(wanted.after, now - OLDEST_SECONDS)
+        deadline = max(wanted.after, now) + DEADLINE_SECONDS
         while True:
-            frame = self._source.grab(deadline - now, earliest)
+            frame = self._source.grab(deadline - now, wanted._replace(after=earliest))
             now = self._clock()
             if self._is_repeat(frame.pixels):
                 fault = "is frozen: it repeats one picture"

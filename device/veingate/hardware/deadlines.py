@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from veingate.hardware.source import CameraError, CameraStarting, DriverStuck, Frame, Source
+from veingate.hardware.source import CameraError, CameraStarting, DriverStuck, Frame, Source, Wanted
 
 Result = TypeVar("Result")
 
@@ -37,8 +37,8 @@ class DeadlineSource:
         opening, self._opening = self._opening, None
         opening.result()
 
-    def grab(self, timeout: float, after: float) -> Frame:
-        grabbing = self._submit(lambda: self._driver.grab(timeout, after), CALL_SECONDS)
+    def grab(self, timeout: float, wanted: Wanted) -> Frame:
+        grabbing = self._submit(lambda: self._driver.grab(timeout, wanted), CALL_SECONDS)
         if not self._finishes(grabbing, timeout + PATIENCE_SECONDS):
             raise CameraError("The camera has hung. Check its cable and its power.")
         return grabbing.result()

@@ -6,7 +6,7 @@ from typing import Any
 
 from veingate.hardware.pi_tuning import Tuning, load_tuning
 from veingate.hardware.settings import CameraSettings
-from veingate.hardware.source import CameraError, DriverStuck, Frame
+from veingate.hardware.source import CameraError, DriverStuck, Frame, Wanted
 
 FRAME_US = 33_333
 BUFFERS = 4
@@ -34,7 +34,7 @@ class PiCamera:
             self.close()
             raise
 
-    def grab(self, timeout: float, after: float) -> Frame:
+    def grab(self, timeout: float, wanted: Wanted) -> Frame:
         height, width = self._size
         with _driver_errors():
             # A wait of zero would ask for a job instead of a frame.

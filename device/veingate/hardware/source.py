@@ -1,7 +1,8 @@
 """What a camera driver provides. The USB, Pi and simulated cameras all fit this."""
 
+import math
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,13 @@ class Frame:
     exposure_us: int  # as far as the camera admits
 
 
+class Wanted(NamedTuple):
+    """Which frames the caller has a use for, so that a driver can save itself the others."""
+
+    after: float = -math.inf  # none that was exposed before this
+    unless_same_until: float = -math.inf  # nor before this, if it seems to show nothing new
+
+
 class Source(Protocol):
     def open(self, exposure_us: int, gain: float) -> None:
         """Stream with this exposure and gain from the next frame on, or raise `CameraError`.
@@ -37,11 +45,8 @@ class Source(Protocol):
         It may be called again while the camera is open.
         """
 
-    def grab(self, timeout: float, after: float) -> Frame:
-        """The next frame, which may have been queued for long, or `CameraError` after `timeout`.
-
-        The caller has no use for frames exposed before `after`, so they need not be decoded.
-        """
+    def grab(self, timeout: float, wanted: Wanted) -> Frame:
+        """The next frame, which may have been queued for long, or `CameraError` after `timeout`."""
 
     def close(self) -> None:
         """Stop streaming. Safe to call at any time."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veingate.hardware.settings import CameraSettings
-from veingate.hardware.source import CameraError, Frame
+from veingate.hardware.source import CameraError, Frame, Wanted
 from veingate.hardware.usb_controls import fix_controls
 
 BY_ID = Path("/dev/v4l/by-id")
@@ -21,6 +21,8 @@ FRAME_RATE = 30  # what OpenCV asks for
 SLOWEST_RATE = 25
 BUFFERS = 8  # a fast camera fills four while one picture is searched for
 CONTROL_LAG = 4  # frames that a camera may take to obey a control
+SAME_SIZE = 0.015  # two JPEGs of one still scene differ in size by less than this
+SAME_GREYS, SAMPLE_STEP = 24, 202  # and two raw frames by less than this, at every 202nd byte
 END_OF_JPEG = b"\xff\xd9"
 
 
@@ -48,6 +50,7 @@ class UsbCamera:
         self._size = (0, 0)
         self._rate: float = FRAME_RATE
         self._exposure_us = 0
+        self._last_given: NDArray[np.uint8] = np.empty(0, np.uint8)
         self._obeyed_from = -math.inf
         # In whole seconds. OpenCV reads it once, and waits for ten without it.
         os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = "1"
@@ -63,8 +66,9 @@ class UsbCamera:
             raise
         self._obeyed_from = time.monotonic() + CONTROL_LAG / self._rate
 
-    def grab(self, timeout: float, after: float) -> Frame:
+    def grab(self, timeout: float, wanted: Wanted) -> Frame:
         deadline = time.monotonic() + timeout
+        buffer = None
         while True:
             # isOpened() stays true after unplugging: only a failed grab tells.
             if not self._capture.grab():
@@ -73,11 +77,14 @@ class UsbCamera:
             arrived_at = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             exposed_at = arrived_at - self._exposure_us / 1e6 - 1 / self._rate
             is_overdue = time.monotonic() >= deadline
-            if exposed_at < max(after, self._obeyed_from) and not is_overdue:
+            if exposed_at < max(wanted.after, self._obeyed_from) and not is_overdue:
                 continue
-            is_whole, buffer = self._capture.retrieve()
-            pixels = self._to_grey(cast(NDArray[np.uint8], buffer).ravel()) if is_whole else None
-            if pixels is not None:
+            is_whole, buffer = self._capture.retrieve(buffer)
+            data = cast(NDArray[np.uint8], buffer).ravel() if is_whole else np.empty(0, np.uint8)
+            if exposed_at < wanted.unless_same_until and not is_overdue and self._seems_same(data):
+                continue
+            if (pixels := self._to_grey(data)) is not None:
+                self._last_given = data
                 return Frame(pixels, exposed_at, self._exposure_us)
             if is_overdue:
                 raise CameraError(
@@ -130,6 +137,15 @@ class UsbCamera:
         rate = capture.get(cv2.CAP_PROP_FPS)
         self._rate = rate if rate > 0 else FRAME_RATE
         return self._format == name
+
+    def _seems_same(self, data: NDArray[np.uint8]) -> bool:
+        """A guess that costs far less than decoding. A wrong one delays the caller a little."""
+        last = self._last_given
+        if self._format == "MJPG":
+            return abs(data.size - last.size) < SAME_SIZE * last.size
+        if data.size != last.size:
+            return False
+        return bool(cv2.norm(data[::SAMPLE_STEP], last[::SAMPLE_STEP], cv2.NORM_INF) < SAME_GREYS)
 
     def _to_grey(self, buffer: NDArray[np.uint8]) -> NDArray[np.uint8] | None:
         """None for a frame that was cut short or garbled on its way."""

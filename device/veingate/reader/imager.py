@@ -14,7 +14,7 @@ import numpy as np
 from veingate.clocks import Clock
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
-from veingate.hardware.source import CameraError, CameraStarting, Frame
+from veingate.hardware.source import CameraError, CameraStarting, Frame, Wanted
 from veingate.reader.tap import Tap
 from veingate.settings import Tip
 from veingate.vision.calibration import Calibration, Pace
@@ -24,6 +24,7 @@ from veingate.vision.tone import Array, Tone
 
 USUAL_READOUT = 0.024  # seconds for a rolling shutter to cross the sensor, until it is measured
 CLEAR_SHARE = 0.6  # of a pattern's time must surround a frame's middle; the rest allows lateness
+SOONEST_GLANCE, LATEST_GLANCE = 0.028, 0.12  # seconds after the last
 FEWEST_GAPS = 3  # between consecutive frames, from which the frame rate is known
 MOST_LOST_FRAMES = 200  # in one series of patterns
 LOSES_FRAMES = (
@@ -113,20 +114,27 @@ class Imager:
         self.tap.light(self._changed_at)
         return self._changed_at
 
-    def read(self, gap: float = 0.0) -> tuple[Image, float]:
-        """A frame that the steady light alone has lit, and when it was exposed.
-
-        Frames that follow the last one by less than `gap` seconds are not even decoded.
-        """
+    def read(self) -> tuple[Image, float]:
+        """The next frame that the steady light alone has lit, and when it was exposed."""
         while True:
-            picture, exposed_at = self.read_any(max(self._steady_from, self._exposed_at + gap))
+            picture, exposed_at = self.read_any(self._steady_from)
             if exposed_at >= self._steady_from:
                 return picture, exposed_at
 
+    def glance(self) -> tuple[Image, float]:
+        """As `read`, for a long wait. It may skip frames that come fast or show nothing new."""
+        if self._exposed_at < self._steady_from:
+            return self.read()
+        last = self._exposed_at
+        return self._read(Wanted(last + SOONEST_GLANCE, last + LATEST_GLANCE))
+
     def read_any(self, after: float = -math.inf) -> tuple[Image, float]:
-        frame = self._next_frame(after)
+        return self._read(Wanted(after))
+
+    def _read(self, wanted: Wanted) -> tuple[Image, float]:
+        frame = self._next_frame(wanted)
         gap = frame.exposed_at - self._exposed_at
-        if after <= self._exposed_at and gap < 0.25:
+        if wanted.after <= self._exposed_at and gap < 0.25:
             self._gaps.append(gap)
         self._exposed_at = frame.exposed_at
         now = self.clock.monotonic()
@@ -223,11 +231,11 @@ class Imager:
             return None
         return Shot(picture, exposed_at, showing.step, showing.levels)
 
-    def _next_frame(self, after: float) -> Frame:
+    def _next_frame(self, wanted: Wanted) -> Frame:
         while True:
             self._tick()
             with suppress(CameraStarting):  # each try has already waited for the driver
-                return self._camera.read_sensor(after)
+                return self._camera.read_sensor(wanted)
 
 
 def median_picture(pictures: Sequence[Image]) -> Image:

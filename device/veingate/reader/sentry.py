@@ -14,8 +14,7 @@ from veingate.vision.presence import PILOT, SURVEY, Glass
 from veingate.vision.presence_dirt import is_dirty
 from veingate.vision.tone import Array
 
-GLANCE_SECONDS = 0.028  # between frames that are looked at: a faster camera's others cost too much
-LOOK_SECONDS, LOOKS = 0.25, 3  # a change that is no shadow must last this many looks
+LOOK_SECONDS, LOOKS = 0.24, 3  # a change that is no shadow must last this many looks
 RESURVEY_SECONDS = 3.5  # between surveys of a covered glass
 DOUBT_SECONDS = 5.0  # after this, a glass that is dimmer than before, but clear, counts as empty
 UNLIT_SECONDS = 3.0
@@ -102,7 +101,7 @@ class Sentry:
         look_due, self._covered_since = -math.inf, math.inf
         while True:
             assert self.glass is not None
-            picture, at = self._imager.read(GLANCE_SECONDS)
+            picture, at = self._imager.glance()
             if self.glass.is_covered(picture):
                 self._covered_since, self._most_shadowed = self._now(), 0
                 return False
@@ -127,7 +126,7 @@ class Sentry:
         self._imager.show(PILOT)
         survey_due, bare_frames = min(self._covered_since, self._now()) + RESURVEY_SECONDS, 0
         while bare_frames < 2:
-            picture, _ = self._imager.read(GLANCE_SECONDS)
+            picture, _ = self._imager.read() if bare_frames else self._imager.glance()
             if self.glass:
                 bare_frames = bare_frames + 1 if self._is_bare(picture, self.glass) else 0
             elif self._latest and self._has_brightened(picture, self._latest):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veingate.clocks import Clock
-from veingate.hardware.source import CameraError, Frame
+from veingate.hardware.source import CameraError, Frame, Wanted
 from veingate.simulator.build import Build
 from veingate.simulator.glass import Glass
 
@@ -54,7 +54,7 @@ class SimulatedSource:
     def close(self) -> None:
         self._exposure = None
 
-    def grab(self, timeout: float, after: float = -math.inf) -> Frame:
+    def grab(self, timeout: float, wanted: Wanted | None = None) -> Frame:
         fault = self._glass.scene.camera_fault
         if fault == "unplugged":
             self.close()  # plugging it in again does not restart the stream
