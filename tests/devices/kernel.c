@@ -29,7 +29,7 @@ struct filled { double stamp; int buffer, bytes; };
 
 struct board {
     atomic_int edge_count;
-    int levels[PINS], grounded[PINS];
+    int levels[PINS], grounded[PINS], drivers[PINS];
     struct edge edges[EDGES];
     int is_plugged_in, is_streaming, mode_count, mode;
     struct mode modes[MODES];
@@ -64,6 +64,9 @@ static void drive(int pin, int level) {
     if (board->levels[pin] == level) return;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
+    static _Thread_local int thread;
+    if (!thread) thread = syscall(SYS_gettid);
+    board->drivers[pin] = thread;
     board->levels[pin] = level;
     struct edge *edge = &board->edges[(unsigned)board->edge_count++ % EDGES];
     edge->pin = pin;

@@ -41,6 +41,7 @@ class Shared(ctypes.Structure):
         *_integers("edge_count"),
         ("levels", ctypes.c_int * PINS),
         ("grounded", ctypes.c_int * PINS),
+        ("drivers", ctypes.c_int * PINS),
         ("edges", ctypes.c_double * (2 * EDGES)),
         *_integers("is_plugged_in is_streaming mode_count mode"),
         ("modes", Mode * MODES),
@@ -108,6 +109,10 @@ class Board:
 
     def level(self, pin):
         return self.shared.levels[pin]
+
+    def driver(self, pin):
+        """The ID of the thread that last changed the pin."""
+        return self.shared.drivers[pin]
 
     def mark(self):
         return self.shared.edge_count

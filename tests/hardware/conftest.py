@@ -1,64 +1,40 @@
-import json
-import os
-import sys
-from pathlib import Path
-
-import gpiozero.pins.local
 import pytest
 
-from veingate.hardware import gpio
+from devices.interpreter import Interpreter
+from devices.kernel import Board
+from devices.needs import allows_realtime, require_bench
 
-DOUBLES = Path(__file__).parent / "doubles"
-LOADED_WITH_DOUBLES = ["lgpio", "picamera2", "gpiozero.pins.lgpio", "veingate.hardware.header"]
-
-
-class Board:
-    """The pins of the fake lgpio, seen from outside."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.environment = os.environ | {"PYTHONPATH": str(DOUBLES), "FAKE_PI_BOARD": str(folder)}
-
-    def fit_chips(self, labels):
-        for old in self.folder.glob("gpiochip*"):
-            old.unlink()
-        for number in labels:
-            (self.folder / f"gpiochip{number}").touch()
-        (self.folder / "chips.json").write_text(json.dumps(labels))
-
-    def drive(self, pin, level):
-        (self.folder / f"input-{pin}").write_text(str(level))
-
-    def history(self, pin):
-        log = self.folder / "changes"
-        changes = map(str.split, log.read_text().splitlines() if log.exists() else [])
-        return [float(level) for _, number, level, *_ in changes if int(number) == pin]
-
-    def level(self, pin):
-        return [0, *self.history(pin)][-1]
+GPIO_NAMES = """
+from veingate.hardware.door_pins import DoorPins
+from veingate.hardware.gpio import drive_low, open_factory
+from veingate.hardware.lights import Lights, darken
+from veingate.hardware.pins import Pins
+from veingate.hardware.settings import LightSettings
+PINS = Pins()
+"""
 
 
 @pytest.fixture
-def doubles(monkeypatch):
-    monkeypatch.syspath_prepend(DOUBLES)
-    yield
-    for name in LOADED_WITH_DOUBLES:
-        sys.modules.pop(name, None)
+def board(tmp_path):
+    require_bench()
+    return Board(tmp_path / "board", realtime=allows_realtime())
 
 
 @pytest.fixture
-def board(tmp_path, monkeypatch, doubles):
-    board = Board(tmp_path / "board")
-    board.folder.mkdir()
-    board.fit_chips({0: "pinctrl-bcm2711", 1: "raspberrypi-exp-gpio"})
-    monkeypatch.setenv("FAKE_PI_BOARD", str(board.folder))
-    # The fake replaces these two as it is imported; this has them put back afterwards.
-    for module, name in ((gpio, "DEVICES"), (gpiozero.pins.local, "get_pi_revision")):
-        monkeypatch.setattr(module, name, getattr(module, name))
-    return board
+def start_python(board):
+    """Starts interpreters over the board's devices, with the given names imported."""
+    started = []
+
+    def start(imports=GPIO_NAMES):
+        started.append(python := Interpreter(board))
+        python.run(imports)
+        return python
+
+    yield start
+    for python in started:
+        python.kill()
 
 
 @pytest.fixture
-def factory(board):
-    with gpio.open_factory() as factory:
-        yield factory
+def python(start_python):
+    return start_python()

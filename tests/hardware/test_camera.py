@@ -8,7 +8,7 @@ from veingate.hardware import deadlines
 from veingate.hardware.camera import DEADLINE_SECONDS, OLDEST_SECONDS, Camera
 from veingate.hardware.deadlines import DeadlineSource
 from veingate.hardware.settings import CameraSettings
-from veingate.hardware.source import CameraError, CameraStarting, DriverStuck, Frame
+from veingate.hardware.source import CameraError, CameraStarting, DriverStuck, Frame, Wanted
 
 PERIOD = 1 / 30
 
@@ -19,7 +19,7 @@ class Stream:
     def __init__(self, pictures=None):
         noise = np.random.default_rng(0)
         self.pictures = pictures or (
-            noise.integers(90, 110, (24, 32), np.uint8) for _ in itertools.count()
+            noise.integers(90, 110, (240, 320), np.uint8) for _ in itertools.count()
         )
         self.now = 100.0
         self.offset = 0.0
@@ -27,25 +27,25 @@ class Stream:
         self.exposures = []
         self.plugged_in = True
 
-    def open(self, exposure_us):
+    def open(self, exposure_us, gain):
         if not self.plugged_in:
             raise CameraError("missing")
-        self.exposures.append(exposure_us)
+        self.exposures.append((exposure_us, gain))
 
-    def grab(self, timeout):
+    def grab(self, timeout, wanted):
         assert timeout > 0
         if not self.plugged_in:
             raise CameraError("stopped")
         if self.queued:
             return self.queued.pop(0)
         self.now += PERIOD
-        return Frame(next(self.pictures), self.now - PERIOD + self.offset)
+        return Frame(next(self.pictures), self.now - PERIOD + self.offset, 10_000)
 
     def close(self):
         self.queued = []
 
     def idle(self, seconds):
-        self.queued = [self.grab(1) for _ in range(4)]
+        self.queued = [self.grab(1, Wanted()) for _ in range(4)]
         self.now += seconds
 
 
@@ -133,14 +133,15 @@ def test_pictures_are_turned_then_mirrored_then_cropped(settings, expected):
     assert camera_on(stream, **settings).read().pixels.tolist() == expected
 
 
-def test_only_a_new_exposure_restarts_the_stream():
+def test_only_a_new_exposure_or_gain_is_sent_to_the_driver():
     camera = camera_on(stream := Stream())
     camera.read()
-    camera.configure(CameraSettings(rotate=90))
-    assert camera.read().pixels.shape == (32, 24)
-    camera.configure(CameraSettings(exposure_us=4000))
-    camera.read()
-    assert stream.exposures == [10_000, 4000]
+    camera.settings = CameraSettings(rotate=90)
+    assert camera.read().pixels.shape == (320, 240)
+    for exposure_us, gain in [(10_000, 1), (4000, 1), (4000, 1), (4000, 2)]:
+        camera.set_exposure(exposure_us, gain)
+        camera.read()
+    assert stream.exposures == [(10_000, 1), (4000, 1), (4000, 2)]
 
 
 @pytest.mark.parametrize("crop", [(0.5, 0, 0.5, 1), (0, 0.9, 1, 0.1), (0, 0, 640, 480)])
@@ -154,34 +155,34 @@ class Blocking(Stream):
         super().__init__()
         self.may_open, self.may_grab = threading.Event(), threading.Event()
 
-    def open(self, exposure_us):
+    def open(self, exposure_us, gain):
         self.may_open.wait()
-        super().open(exposure_us)
+        super().open(exposure_us, gain)
 
-    def grab(self, timeout):
+    def grab(self, timeout, wanted):
         self.may_grab.wait()
-        return super().grab(timeout)
+        return super().grab(timeout, wanted)
 
 
 def test_a_slow_opening_is_waited_for_without_silencing_the_reader():
     source = DeadlineSource(driver := Blocking())
     with pytest.raises(CameraStarting):
-        source.open(1000)
+        source.open(1000, 1)
     driver.may_open.set()
-    source.open(1000)
-    assert driver.exposures == [1000]
+    source.open(1000, 1)
+    assert driver.exposures == [(1000, 1)]
 
 
 def test_a_driver_that_never_returns_is_given_up(monkeypatch):
     monkeypatch.setattr(deadlines, "CALL_SECONDS", 1.5)
     source = DeadlineSource(driver := Blocking())
     driver.may_open.set()
-    source.open(1000)
+    source.open(1000, 1)
     with pytest.raises(CameraError, match="hung"):
-        source.grab(0.01)
+        source.grab(0.01, Wanted())
     source.close()
     with pytest.raises(DriverStuck):
         for _ in range(10):
             with pytest.raises(CameraStarting):
-                source.open(1000)
+                source.open(1000, 1)
     driver.may_grab.set()

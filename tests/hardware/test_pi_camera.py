@@ -1,5 +1,6 @@
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,10 +12,12 @@ from veingate.hardware.source import CameraError, DriverStuck
 
 
 @pytest.fixture
-def rig(doubles):
+def rig(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent / "doubles")
     import picamera2
 
-    return picamera2.rig
+    yield picamera2.rig
+    del sys.modules["picamera2"]
 
 
 def pi_camera(**changes):
@@ -35,11 +38,13 @@ def test_a_frame_is_dated_by_the_start_of_its_exposure(rig):
     assert camera.read().exposed_at <= time.monotonic() - 0.02
 
 
-def test_a_new_exposure_holds_from_the_very_next_frame(rig):
+def test_a_new_exposure_and_gain_hold_from_the_very_next_frame(rig):
     camera = pi_camera()
     camera.read()
-    camera.configure(CameraSettings(kind="pi", exposure_us=5000))
-    assert camera.read().pixels.min() == 50
+    camera.set_exposure(5000, 2)
+    frame = camera.read()
+    assert (frame.pixels.min(), frame.exposure_us) == (50, 5000)
+    assert rig.in_use.applied["AnalogueGain"] == 2
 
 
 def algorithms(rig):

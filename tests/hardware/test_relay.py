@@ -1,49 +1,35 @@
-"""The real daemon on the lgpio path, with no camera, watched at the pins."""
+"""The real daemon on the real lgpio, with no camera, watched at the pins."""
 
 import os
 import signal
-import subprocess
 
 import pytest
 
-from harness import COMMAND, eventually
-from veingate.control.client import DaemonDown
+from devices.owner import RealDoor
+from harness import eventually
 from veingate.hardware.pins import Pins
 
 PINS = Pins()
 
 
 @pytest.fixture
-def pi(board, make_door):
-    door = make_door('[camera]\ndevice = "/nowhere"\n')
-    door.env |= {name: board.environment[name] for name in ("PYTHONPATH", "FAKE_PI_BOARD")}
-    door.run("key", "new")
-    board.drive(PINS.door_contact, 0)
-    board.drive(PINS.tamper, 0)
-    return door
-
-
-def start(door):
-    def status():
-        try:
-            return door.status()
-        except DaemonDown:
-            assert door.process.poll() is None
-
-    door.process = subprocess.Popen([*COMMAND, "run"], env=door.env)
-    return eventually(status)
+def pi(board, tmp_path):
+    door = RealDoor(tmp_path / "door", board, '[camera]\ndevice = "/nowhere"\n')
+    yield door
+    door.stop(signal.SIGKILL)
+    assert "Traceback" not in door.output.read_text()
 
 
 def unlock(door, board):
-    start(door)
+    door.start(ready=False)
     door.run("door", "unlock", "--seconds", 300)
     assert board.level(PINS.relay) == 1
 
 
 def test_restarts_and_a_broken_config_never_unlock_even_with_the_exit_button_stuck(pi, board):
-    board.drive(PINS.exit_button, 0)
+    board.ground(PINS.exit_button)
     for how in (signal.SIGTERM, signal.SIGKILL):
-        start(pi)
+        pi.start(ready=False)
         eventually(lambda: pi.status()["faults"])
         pi.stop(how)
     pi.home.config.write_text("[pins\n")
@@ -72,7 +58,7 @@ def test_the_stop_hook_locks_after_a_death_even_with_a_broken_config(pi, board, 
 def test_a_stopped_door_stops_feeding_the_time_limit(pi, board):
     unlock(pi, board)
     eventually(lambda: len(board.history(PINS.relay_keepalive)) > 2)
-    assert set(board.history(PINS.relay_keepalive)) == {0, 1}  # edges, and no background PWM
+    assert board.driver(PINS.relay_keepalive) == board.driver(PINS.relay)  # and no PWM thread
     pi.process.send_signal(signal.SIGSTOP)
     os.waitpid(pi.process.pid, os.WUNTRACED)
     edges = board.history(PINS.relay_keepalive)
@@ -81,12 +67,12 @@ def test_a_stopped_door_stops_feeding_the_time_limit(pi, board):
 
 
 def test_the_exit_button_works_and_relocks_while_the_reader_hangs(pi, board):
-    start(pi)
+    pi.start(ready=False)
     eventually(lambda: pi.status()["faults"])
     reader = pi.status()["reader_pid"]
     os.kill(reader, signal.SIGSTOP)
-    board.drive(PINS.exit_button, 0)
+    board.ground(PINS.exit_button)
     eventually(lambda: board.level(PINS.relay))
-    board.drive(PINS.exit_button, 1)
+    board.ground(PINS.exit_button, False)
     eventually(lambda: board.history(PINS.relay) == [1, 0])
     eventually(lambda: pi.status()["reader_pid"] != reader)

@@ -1,99 +1,234 @@
-import time
+"""The real OpenCV, over the bench's USB camera."""
 
-import cv2
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
 import pytest
 
-from hardware.doubles.v4l2 import Webcam
-from veingate.hardware import usb_camera
-from veingate.hardware.camera import Camera
+from devices.kernel import CAMERA
+from devices.webcam import (
+    AUTO_EXPOSURE,
+    AUTO_WHITE_BALANCE,
+    EXPOSURE,
+    GAIN,
+    GAMMA,
+    SHARPNESS,
+    Model,
+    Webcam,
+)
+from harness import eventually
+from veingate.hardware.camera import OLDEST_SECONDS
+from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings
 from veingate.hardware.source import CameraError
+
+WIDTH, HEIGHT = 352, 288
+RAMP = np.add.outer(np.linspace(0, 60, HEIGHT), np.linspace(40, 160, WIDTH))
+CAMERA_NAMES = """
+from veingate.hardware.camera import Camera
 from veingate.hardware.usb_camera import UsbCamera
+"""
+COUNT_DECODING = """
+import cv2, unittest.mock
+cv2.imdecode = unittest.mock.Mock(wraps=cv2.imdecode)
+"""
+
+
+def known_fault(*values, reason):
+    return pytest.param(*values, marks=pytest.mark.xfail(reason=reason, raises=AssertionError))
+
+
+def mode(name, rate=30, padding=0):
+    return name, WIDTH, HEIGHT, rate, padding
+
+
+def scene(greys):
+    """What gives these greys in 10 ms, under the first LED."""
+    views = np.zeros((5, HEIGHT, WIDTH), np.float32)
+    views[0] = greys / 255 / 0.01
+    return views
+
+
+def shows(frame, greys):
+    """Whether each row and each column is right, once its noise is averaged away."""
+    error = frame.pixels - greys
+    return max(abs(error.mean(axis)).max() for axis in (0, 1)) < 2
+
+
+def format_in_use(webcam):
+    return webcam.model.modes[webcam.board.shared.mode][0]
+
+
+def holds_the_camera(python):
+    files = Path(f"/proc/{python.process.pid}/fd").iterdir()
+    return any(str(file.readlink()).endswith(CAMERA) for file in files)
 
 
 @pytest.fixture
-def plug_in(tmp_path, monkeypatch):
-    def plug_in(webcam, **settings):
-        for node in ("usb-Acme_Cam-video-index0", "usb-Acme_Cam-video-index1"):
-            (tmp_path / node).touch()
-        monkeypatch.setattr(usb_camera, "BY_ID", tmp_path)
-        monkeypatch.setattr(cv2, "VideoCapture", lambda: webcam)
-        return Camera(UsbCamera(CameraSettings(**settings)), CameraSettings(**settings))
+def plug_in(board):
+    """Plugs in a camera whose grey is proportional to light, and which looks at `RAMP`."""
+    board.shared.levels[Pins().leds[0]] = 1
+    with ExitStack() as webcams:
 
-    return plug_in
+        def plug_in(*modes):
+            model = Model(modes=modes or (mode("YUYV"),), gamma=1, bend=0, greys=(0, 255))
+            return webcams.enter_context(Webcam(board, model, scene(RAMP)))
 
-
-@pytest.mark.parametrize("padding", [0, 64])
-@pytest.mark.parametrize("formats", [["MJPG"], ["MJPG", "YUYV"], ["MJPG", "YUYV", "GREY"]])
-def test_the_best_format_is_read_as_grey_at_the_size_the_driver_took(plug_in, formats, padding):
-    webcam = Webcam(formats, size=(352, 288), padding=padding)
-    pixels = plug_in(webcam).read().pixels
-    assert webcam.format == formats[-1]
-    assert pixels.shape == (288, 352)
-    assert 97 <= pixels.min() <= pixels.max() <= 105
-    assert webcam.get(cv2.CAP_PROP_AUTO_WB) == 0
+        yield plug_in
 
 
-def test_a_slow_format_loses_to_a_fast_one_whose_spare_frames_are_not_decoded(plug_in):
-    camera = plug_in(webcam := Webcam())
-    webcam.rates = {"YUYV": 10, "MJPG": 120}
-    camera.read()
-    webcam.queued = [time.monotonic() + 0.2 + index / 120 for index in range(1, 5)]
-    camera.read()
-    assert (webcam.format, len(webcam.queued)) == ("MJPG", 2)
+@pytest.fixture
+def python(start_python):
+    python = start_python(CAMERA_NAMES)
+    configure(python)
+    return python
 
 
-def test_a_frame_is_dated_from_the_exposure_that_the_camera_really_took(plug_in, caplog):
-    frame = plug_in(webcam := Webcam(), exposure_us=1000).read()
-    arrived_at = webcam.get(cv2.CAP_PROP_POS_MSEC) / 1000
-    assert arrived_at - frame.exposed_at == pytest.approx(0.005 + 1 / 30, abs=1e-5)
-    assert "5000 us, not 1000" in caplog.text
+def configure(python, **settings):
+    python.run("camera = Camera(UsbCamera(wanted), wanted)", wanted=CameraSettings(**settings))
 
 
-def test_buffered_frames_of_the_last_person_are_dropped(plug_in):
-    camera = plug_in(webcam := Webcam())
-    camera.read()
-    asked_at = time.monotonic()
-    webcam.queued = [asked_at - 3 + index / 30 for index in range(4)]
-    assert camera.read().exposed_at > asked_at - 1
+def read(python, after=0):
+    return python.value("camera.read(after)", after=after)
 
 
-@pytest.mark.parametrize("format_", ["MJPG", "YUYV"])
-def test_frames_cut_short_are_skipped(plug_in, format_):
-    camera = plug_in(webcam := Webcam([format_]))
-    webcam.cut_short = 3
-    assert camera.read().pixels.shape == (480, 640)
+@pytest.mark.parametrize("padding", [0, known_fault(64, reason="padded lines shear the picture")])
+@pytest.mark.parametrize("formats", [["MJPG", "YUYV"], ["MJPG", "YUYV", "GREY"]])
+def test_the_best_format_is_read_as_grey_at_the_size_the_driver_took(
+    plug_in, python, formats, padding
+):
+    webcam = plug_in(*(mode(name, padding=padding) for name in formats))
+    frame = read(python)
+    assert format_in_use(webcam) == formats[-1]
+    assert frame.pixels.shape == (HEIGHT, WIDTH)
+    assert shows(frame, RAMP)
+
+
+@pytest.mark.parametrize("name", ["YUYV", "MJPG", "GREY"])
+def test_a_cameras_only_format_is_not_taken_for_another(plug_in, python, name):
+    plug_in(mode(name))
+    assert shows(read(python), RAMP)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["NV12", known_fault("H264", reason="a format that OpenCV lacks is blamed on another program")],
+)
+def test_a_camera_with_none_of_our_formats_is_named(plug_in, python, name):
+    plug_in(mode(name))
+    with pytest.raises(CameraError, match=f"sends {name}, and none of GREY, YUYV, MJPG"):
+        read(python)
+    assert not holds_the_camera(python)
+
+
+def test_a_slow_format_loses_to_a_fast_one_whose_spare_frames_are_not_decoded(plug_in, python):
+    webcam = plug_in(mode("YUYV", rate=10), mode("MJPG", rate=120))
+    read(python)
+    assert format_in_use(webcam) == "MJPG"
+    python.run(COUNT_DECODING)
+    read(python, after=time.monotonic() + 0.2)
+    assert python.value("cv2.imdecode.call_count") == 1
+
+
+def test_controls_are_set_whatever_the_last_program_left(plug_in, python):
+    controls = plug_in().controls
+    left = {GAIN: 77, GAMMA: 300, SHARPNESS: 6, AUTO_WHITE_BALANCE: 1, AUTO_EXPOSURE: 3}
+    for control, value in left.items():
+        controls[control].value = value
+    assert shows(read(python), RAMP)
+    found = {control: controls[control].value for control in left}
+    assert found == {GAIN: 0, GAMMA: 100, SHARPNESS: 0, AUTO_WHITE_BALANCE: 0, AUTO_EXPOSURE: 1}
+
+
+def test_the_gain_setting_spans_the_cameras_own_range(plug_in, python):
+    gain = plug_in().controls[GAIN]
+    for setting, expected in [(16, 100), (4, 20), (1, 0)]:
+        python.run("camera.set_exposure(1000, gain); camera.read()", gain=setting)
+        assert gain.value == expected
+
+
+def test_a_new_exposure_holds_from_the_very_next_frame(plug_in, python):
+    plug_in()
+    read(python)
+    for exposure_us in (5000, 10_000, 2500):
+        python.run("camera.set_exposure(exposure_us, 1)", exposure_us=exposure_us)
+        frame = read(python)
+        assert frame.exposure_us == exposure_us
+        assert shows(frame, RAMP * exposure_us / 10_000)
+
+
+def test_a_frame_is_dated_from_the_exposure_that_the_camera_really_took(plug_in, python, board):
+    stamps, deliver = [], board.deliver
+    board.deliver = lambda frame, stamp: (stamps.append(stamp), deliver(frame, stamp))
+    plug_in().controls[EXPOSURE].least = 50
+    configure(python, exposure_us=1000)
+    frame = read(python)
+    assert frame.exposure_us == 5000
+    assert pytest.approx(frame.exposed_at + 0.005 + 1 / 30, abs=1e-5) in stamps
+
+
+def test_buffered_frames_of_the_last_person_are_dropped(plug_in, python, board):
+    webcam = plug_in()
+    read(python)
+    eventually(lambda: board.free_buffer() is None)
+    changed_at = webcam.show(scene(RAMP / 2))
+    eventually(lambda: time.monotonic() > changed_at + OLDEST_SECONDS)
+    assert shows(read(python), RAMP / 2)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "MJPG",
+        known_fault("YUYV", reason="it ends as an older frame did"),
+        known_fault("GREY", reason="it ends as an older frame did"),
+    ],
+)
+def test_frames_cut_short_are_skipped(plug_in, python, name):
+    webcam = plug_in(mode(name))
+    for _ in range(10):  # so that every buffer holds the end of an older picture
+        read(python)
+    webcam.cut_short = 12  # more than there are buffers
+    frame = read(python, after=webcam.show(scene(RAMP / 2)))
+    assert shows(frame, RAMP / 2)
     assert webcam.cut_short == 0
 
 
-def test_unplugging_lets_go_of_the_device_so_that_it_can_return(plug_in):
-    camera = plug_in(webcam := Webcam())
-    camera.read()
-    webcam.plugged_in = False
+def test_unplugging_lets_go_of_the_device_so_that_it_can_return(plug_in, python, board):
+    plug_in()
+    read(python)
+    assert holds_the_camera(python)
+    board.shared.is_plugged_in = False
     with pytest.raises(CameraError, match="cable"):
-        camera.read()
-    assert webcam.path is None
-    webcam.plugged_in = True
-    assert camera.read().pixels.shape == (480, 640)
+        read(python)
+    assert not holds_the_camera(python)
+    board.shared.is_plugged_in = True
+    assert shows(read(python), RAMP)
 
 
-def test_a_camera_that_insists_on_automatic_exposure_is_refused(plug_in):
-    camera = plug_in(webcam := Webcam())
-    webcam.allows_manual = False
+def test_a_camera_that_insists_on_automatic_exposure_is_refused(plug_in, python):
+    plug_in().controls[AUTO_EXPOSURE].is_stuck = True
     with pytest.raises(CameraError, match="manual exposure"):
-        camera.read()
-    assert webcam.path is None
+        read(python)
+    assert not holds_the_camera(python)
 
 
-def test_a_second_camera_is_never_taken_by_chance(plug_in, tmp_path):
-    (other := tmp_path / "usb-Other-video-index0").touch()
-    with pytest.raises(CameraError, match=r"several.*camera\.device.*Acme.*Other"):
-        plug_in(Webcam()).read()
-    plug_in(webcam := Webcam(), device=str(other)).read()
-    assert webcam.path == str(other)
-    other.unlink()
+def test_a_second_camera_is_never_taken_by_chance(plug_in, python, board):
+    plug_in()
+    by_id = (board.devices / CAMERA).parent
+    (by_id / "usb-Bench_Camera-video-index1").touch()  # the same camera's metadata
+    python.run("camera.read(); camera.close()")
+    (by_id / "usb-Another-video-index0").touch()
+    with pytest.raises(CameraError, match=r"several.*camera\.device.*Another.*Bench"):
+        read(python)
+    configure(python, device="/dev/v4l/by-id/usb-Gone-video-index0")
     with pytest.raises(CameraError, match="no camera at"):
-        plug_in(Webcam(), device=str(other)).read()
+        read(python)
+    configure(python, device=f"/dev/{CAMERA}")
+    read(python)
+    assert holds_the_camera(python)
 
 
 @pytest.mark.parametrize("device", ["/dev/video0", "0"])

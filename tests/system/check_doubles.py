@@ -1,6 +1,6 @@
 """The stand-ins for lgpio and picamera2 offer nothing that the real packages lack.
 
-The real ones are parsed, since neither can be imported away from a Pi.
+The real ones are parsed, since picamera2 cannot be imported away from a Pi.
 """
 
 import ast
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 REAL = Path(os.environ["SYSTEM_CACHE"]) / "real-drivers"
-DOUBLES = Path(__file__).parents[1] / "hardware" / "doubles"
+TESTS = Path(__file__).parents[1]
 
 
 def scope(path, class_name):
@@ -25,14 +25,14 @@ def functions(body):
 @pytest.mark.parametrize(
     ("double", "real", "class_name"),
     [
-        ("lgpio.py", "lgpio.py", None),
-        ("picamera2.py", "picamera2/picamera2.py", "Picamera2"),
-        ("picamera2.py", "picamera2/request.py", "CompletedRequest"),
+        ("system/doubles/lgpio.py", "lgpio.py", None),
+        ("hardware/doubles/picamera2.py", "picamera2/picamera2.py", "Picamera2"),
+        ("hardware/doubles/picamera2.py", "picamera2/request.py", "CompletedRequest"),
     ],
 )
 def test_every_call_that_a_double_accepts_fits_the_real_signature(double, real, class_name):
     theirs = functions(scope(REAL / real, class_name))
-    ours = functions(scope(DOUBLES / double, class_name))
+    ours = functions(scope(TESTS / double, class_name))
     public = {name for name in ours if name.startswith("__") or not name.startswith("_")}
     assert len(public) > 3
     for name in public:

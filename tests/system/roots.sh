@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds the Trixie systems that the checks run in. Emulation is slow, so this is done natively.
 
-DOUBLES=$CHECKOUT/tests/hardware/doubles
+DOUBLES=("$CHECKOUT"/tests/{system/doubles/lgpio,hardware/doubles/picamera2}.py)
 
 need() {
     dpkg-query --status "$@" >/dev/null 2>&1 && return
@@ -58,9 +58,10 @@ inside() {
 
 # Raspberry Pi's archive has these two packages. Here they hold the stand-ins.
 package_doubles() {
-    local root=$1 name
-    for name in lgpio picamera2; do
-        install -D -m 644 "$DOUBLES/$name.py" "$WORK/$name/usr/lib/python3/dist-packages/$name.py"
+    local root=$1 double name
+    for double in "${DOUBLES[@]}"; do
+        name=$(basename "$double" .py)
+        install -D -m 644 "$double" "$WORK/$name/usr/lib/python3/dist-packages/$name.py"
         mkdir -p "$WORK/$name/DEBIAN"
         printf '%s\n' "Package: python3-$name" 'Version: 0' 'Architecture: all' 'Maintainer: none' \
             'Description: a stand-in' >"$WORK/$name/DEBIAN/control"

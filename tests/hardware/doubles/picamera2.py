@@ -1,6 +1,6 @@
 """A stand-in for picamera2, with its stride, control lag, hangs and refusals.
 
-tests/system/test_doubles.py holds these signatures to the real package's.
+tests/system/check_doubles.py holds these signatures to the real package's.
 """
 
 import json

@@ -1,10 +1,9 @@
-"""A stand-in for lgpio 0.2.2 and the Pi's kernel beneath it, shared between processes.
+"""The pins of the VM, whose kernel has no GPIO chip and whose Python has no lgpio.
 
-It keeps what mock pins leave out: a line has one owner, an output outlives its process, claiming
-an output writes its level, stopping PWM leaves the line where it was, and importing makes a pipe
-in the working directory. The board is a folder:
+The device bench cannot serve there, since it would also answer for the VM's real V4L2 camera.
+As on a Pi, a line has one owner, an output outlives its process, and importing makes a pipe in the
+working directory. The board is a folder:
 
-    chips.json   {"chip number": "label"}
     line-N       the level or duty cycle of GPIO N; locked by whoever has claimed the line
     input-N      0 or 1, where something outside drives GPIO N
     changes      "time pin level command", one line for each change
@@ -13,7 +12,6 @@ in the working directory. The board is a folder:
 import contextlib
 import fcntl
 import itertools
-import json
 import os
 import sys
 import time
@@ -21,12 +19,11 @@ from pathlib import Path
 
 import gpiozero.pins.local
 
-from veingate.hardware import gpio as veingate_gpio
-
 SET_PULL_UP, SET_PULL_DOWN, SET_PULL_NONE = 32, 64, 128
 RISING_EDGE, FALLING_EDGE, BOTH_EDGES = 1, 2, 3
 
 _USED, _IS_OUTPUT, _CLAIMED_INPUT, _CLAIMED_OUTPUT = 1, 2, 256, 512
+_BOARD = Path("/run/veingate/board")
 _PI_4 = 0xC03114
 _numbers = itertools.count()
 _chips = {}
@@ -64,21 +61,12 @@ class _Line:
         self.pwm = False
 
 
-def _board():
-    return Path(os.environ.get("FAKE_PI_BOARD", "/run/veingate/board"))
-
-
 def _open_shared(name, flags):
-    _board().mkdir(parents=True, exist_ok=True)
-    file = os.open(_board() / name, flags | os.O_CREAT)
+    _BOARD.mkdir(parents=True, exist_ok=True)
+    file = os.open(_BOARD / name, flags | os.O_CREAT)
     with contextlib.suppress(PermissionError):
         os.fchmod(file, 0o666)
     return file
-
-
-def _labels():
-    listed = _board() / "chips.json"
-    return json.loads(listed.read_text()) if listed.exists() else {"0": "pinctrl-bcm2711"}
 
 
 def _lines(handle):
@@ -100,7 +88,7 @@ def _claim(handle, gpio, mode, level):
 
 def gpiochip_open(gpiochip):
     try:
-        os.close(os.open(veingate_gpio.DEVICES / f"gpiochip{gpiochip}", os.O_RDWR))
+        os.close(os.open(f"/dev/gpiochip{gpiochip}", os.O_RDWR))
     except (FileNotFoundError, PermissionError, IsADirectoryError):
         raise error("can not open gpiochip") from None
     except OSError:
@@ -118,7 +106,7 @@ def gpiochip_close(handle):
 
 
 def gpio_get_chip_info(handle):
-    return [0, 58, f"gpiochip{handle >> 16}", _labels()[str(handle >> 16)]]
+    return [0, 58, f"gpiochip{handle >> 16}", "pinctrl-bcm2711"]
 
 
 def gpio_get_mode(handle, gpio):
@@ -146,7 +134,7 @@ def gpio_free(handle, gpio):
 def gpio_read(handle, gpio):
     if gpio not in _lines(handle):
         gpio_claim_input(handle, gpio)
-    line, outside = _lines(handle)[gpio], _board() / f"input-{gpio}"
+    line, outside = _lines(handle)[gpio], _BOARD / f"input-{gpio}"
     if line.mode & _IS_OUTPUT:
         return int(line.level > 0)
     driven = outside.read_text().strip() if outside.exists() else ""
@@ -186,5 +174,3 @@ def _revision():
 with contextlib.suppress(FileExistsError):
     os.mkfifo(".lgd-nfy0")
 gpiozero.pins.local.get_pi_revision = _revision
-if "FAKE_PI_BOARD" in os.environ:
-    veingate_gpio.DEVICES = _board()
