@@ -64,10 +64,10 @@ def bar_to_unlocking(home: Home, keys: list[bytes]) -> Finding | None:
                 latches |= records.latches()
     except (VeingateError, OSError):
         in_doubt = True
-    if latches.lockdown:
-        remedy = "Start the daemon, and end it first with `veingate door normal`."
-        return Finding("relay", "failed", "The door is in lockdown.", remedy)
     if in_doubt:
         detail = "The stored data cannot be read, so the door may be in lockdown."
         return Finding("relay", "failed", detail, "Start the daemon, and try again.")
+    if latches.lockdown:
+        remedy = "Start the daemon, and end it first with `veingate door normal`."
+        return Finding("relay", "failed", "The door is in lockdown.", remedy)
     return None
