@@ -4,13 +4,16 @@ VENV := .venv
 BIN := $(VENV)/bin
 TESTS ?= tests
 
-.PHONY: demo test lint test-system soak bench hw clean
+.PHONY: demo test test-devices lint test-system soak bench hw clean
 
 demo: $(VENV)/has-base  ## the whole story, on the simulated rig
 	@$(BIN)/veingate demo
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/devices $(TESTS)
+
+test-devices: $(VENV)/has-dev  ## an owner on the device bench; in real time, so in one process
+	$(BIN)/pytest -ra tests/devices
 
 lint: $(VENV)/has-dev $(VENV)/has-hw
 	$(BIN)/ruff check
