@@ -29,6 +29,8 @@ COMMANDS = {
         "doctor": ["doctor"],
         "calibrate": ["calibrate"],
         "watch": ["watch"],
+        "record": ["record"],
+        "replay": ["replay"],
         "pair": ["pair"],
     },
 }

@@ -3,16 +3,19 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from veingate.errors import UnusableImage, VeingateError
 from veingate.reader.gallery import Gallery
+from veingate.reader.outbox import Outbox
 from veingate.reader.protocol import (
     Done,
     EnrolImages,
     Failed,
     Job,
     Progress,
+    Record,
     Reencode,
     Sample,
     ToDoor,
@@ -31,12 +34,20 @@ class Task:
     job: Job
     send: Send
     cancelled: threading.Event = field(default_factory=threading.Event)
+    stopped: threading.Event = field(default_factory=threading.Event)
     finished: bool = False
+    outbox: Outbox | None = field(default=None, init=False)  # for the pages of a recording
     _said: str = ""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.job, Record):
+            self.outbox = Outbox(self._send_page, self.cancelled)
 
     def check(self) -> None:
         if self.cancelled.is_set():
             raise VeingateError("Cancelled.")
+        if self.stopped.is_set():
+            raise VeingateError("Stopped before the reader had finished.")
 
     def say(self, text: str, **data: Any) -> None:
         """Advice is worked out for every frame, and is passed on only when it changes."""
@@ -45,12 +56,22 @@ class Task:
             self.send(Progress(self.number, text, data))
 
     def finish(self, answer: Done | Failed) -> None:
-        self.finished = True
-        self.send(answer)
+        """The answer follows the last page, but the caller does not wait for that."""
+        if self.outbox:
+            self.outbox.close(then=partial(self._answer, answer))
+        else:
+            self._answer(answer)
 
     def fail(self, error: VeingateError) -> None:
         label = error.label if isinstance(error, AlreadyEnrolled) else None
         self.finish(Failed(self.number, str(error), label))
+
+    def _answer(self, answer: Done | Failed) -> None:
+        self.finished = True
+        self.send(answer)
+
+    def _send_page(self, page: bytes) -> None:
+        self.send(Progress(self.number, data={"page": page}))
 
 
 def run_offline(task: Task, gallery: Gallery, give_way: Callable[[], object]) -> None:

@@ -23,9 +23,11 @@ from veingate.reader.protocol import (
     Done,
     EnrolLive,
     Health,
+    Record,
     Setup,
     Watch,
 )
+from veingate.reader.recording import Recording
 from veingate.reader.selftest import check_parts
 from veingate.reader.sentry import Sentry
 from veingate.reader.watch import watch
@@ -35,7 +37,7 @@ from veingate.vision.tone import Tone
 
 RETRY_SECONDS = 0.25
 NOT_CALIBRATED = "The reader has not been calibrated. Run `veingate calibrate`."
-BUSY = "The reader is busy enrolling, calibrating or being watched. Try again when that ends."
+BUSY = "The reader is busy enrolling, calibrating, recording or being watched. Try again later."
 NO_CHALLENGE = "A live finger failed the light challenge when the reader was calibrated."
 
 
@@ -62,6 +64,7 @@ class Loop:
     ) -> None:
         """`tone` is the camera's curve, if that is known without a calibration."""
         self._gallery, self._send, self._clock = gallery, send, clock
+        self._setup = setup
         self._is_simulated = setup.scene is not None
         self._imager = Imager(
             camera,
@@ -154,13 +157,15 @@ class Loop:
             self._imager.show(PILOT)
 
     def _work(self, task: Task) -> Done:
+        parts = self._imager, self._sentry, self._placements, self._gallery
         match task.job:
             case EnrolLive() as job:
                 enrolment = Enrolment(task, job, self._placements, self._gallery)
                 return enrolment.run(self._allow, self._imager.calibration)
             case Calibrate():
-                parts = self._imager, self._sentry, self._placements, self._gallery
                 return Calibrator(task, *parts).run(self._allow)
+            case Record() as job:
+                return Recording(task, *parts).run(job, self._setup, self._allow)
             case Watch() as job:
                 return watch(task, job, self._imager)
         return Done(task.number, report=check_parts(self._imager))

@@ -84,6 +84,11 @@ class Process:
                     self._loop.submit(task)
             case protocol.Cancel(number) if number in self._tasks:
                 self._tasks[number].cancelled.set()
+            case protocol.Stop(number) if number in self._tasks:
+                self._tasks[number].stopped.set()
+            case protocol.PageTaken(number) if number in self._tasks:
+                if outbox := self._tasks[number].outbox:
+                    outbox.page_taken()
 
     def _run_offline(self) -> None:
         run_offline(self._offline.get(), self._gallery, self._loop.undisturbed.wait)

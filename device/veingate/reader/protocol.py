@@ -91,7 +91,16 @@ class SelfTest(Message):
     """Gives a report on the camera and each LED."""
 
 
-Job = Reencode | EnrolImages | EnrolLive | Watch | Calibrate | SelfTest
+class Record(Message):
+    """Sends a recording of a placement or a calibration, as each `Progress.data["page"]`.
+
+    The door answers each page with `PageTaken`. Nobody is let in meanwhile.
+    """
+
+    calibration: bool
+
+
+Job = Reencode | EnrolImages | EnrolLive | Watch | Calibrate | SelfTest | Record
 
 
 # Door to reader.
@@ -137,7 +146,19 @@ class Cancel(Message):
     number: int
 
 
-ToReader = Setup | UseCalibration | Stage | Load | Loaded | Forget | Start | Cancel
+class Stop(Message):
+    """As `Cancel`, but the door still takes the pages that the job has to send."""
+
+    number: int
+
+
+class PageTaken(Message):
+    number: int
+
+
+ToReader = (
+    Setup | UseCalibration | Stage | Load | Loaded | Forget | Start | Cancel | Stop | PageTaken
+)
 
 
 # Reader to door.

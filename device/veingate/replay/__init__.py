@@ -1,0 +1,1 @@
+"""`veingate replay`: what the reader made of a recording, stage by stage, in pictures."""
