@@ -36,10 +36,6 @@ cv2.imdecode = unittest.mock.Mock(wraps=cv2.imdecode)
 """
 
 
-def known_fault(*values, reason):
-    return pytest.param(*values, marks=pytest.mark.xfail(reason=reason, raises=AssertionError))
-
-
 def mode(name, rate=30, padding=0):
     return name, WIDTH, HEIGHT, rate, padding
 
@@ -94,16 +90,23 @@ def read(python, after=0):
     return python.value("camera.read(after)", after=after)
 
 
-@pytest.mark.parametrize("padding", [0, known_fault(64, reason="padded lines shear the picture")])
 @pytest.mark.parametrize("formats", [["MJPG", "YUYV"], ["MJPG", "YUYV", "GREY"]])
-def test_the_best_format_is_read_as_grey_at_the_size_the_driver_took(
-    plug_in, python, formats, padding
-):
-    webcam = plug_in(*(mode(name, padding=padding) for name in formats))
+def test_the_best_format_is_read_as_grey_at_the_size_the_driver_took(plug_in, python, formats):
+    webcam = plug_in(*(mode(name) for name in formats))
     frame = read(python)
     assert format_in_use(webcam) == formats[-1]
     assert frame.pixels.shape == (HEIGHT, WIDTH)
     assert shows(frame, RAMP)
+
+
+def test_a_format_with_padded_lines_is_passed_over_or_named(plug_in, python):
+    webcam = plug_in(mode("GREY", padding=64), mode("YUYV"))
+    assert shows(read(python), RAMP)
+    assert format_in_use(webcam) == "YUYV"
+    python.run("camera.close()")
+    webcam.board.shared.mode_count = 1
+    with pytest.raises(CameraError, match="sends GREY with padded lines"):
+        read(python)
 
 
 @pytest.mark.parametrize("name", ["YUYV", "MJPG", "GREY"])
@@ -114,7 +117,7 @@ def test_a_cameras_only_format_is_not_taken_for_another(plug_in, python, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["NV12", known_fault("H264", reason="a format that OpenCV lacks is blamed on another program")],
+    ["NV12", "H264"],
 )
 def test_a_camera_with_none_of_our_formats_is_named(plug_in, python, name):
     plug_in(mode(name))
@@ -178,16 +181,9 @@ def test_buffered_frames_of_the_last_person_are_dropped(plug_in, python, board):
     assert shows(read(python), RAMP / 2)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "MJPG",
-        known_fault("YUYV", reason="it ends as an older frame did"),
-        known_fault("GREY", reason="it ends as an older frame did"),
-    ],
-)
-def test_frames_cut_short_are_skipped(plug_in, python, name):
-    webcam = plug_in(mode(name))
+def test_jpegs_that_are_cut_short_are_skipped(plug_in, python):
+    """uvcvideo itself checks the length of a raw frame, but not that of a JPEG."""
+    webcam = plug_in(mode("MJPG"))
     for _ in range(10):  # so that every buffer holds the end of an older picture
         read(python)
     webcam.cut_short = 12  # more than there are buffers

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from veingate.hardware.settings import CameraSettings
 from veingate.hardware.source import CameraError, Frame, Wanted
-from veingate.hardware.usb_controls import fix_controls
+from veingate.hardware.usb_controls import current_format, fix_controls
 
 BY_ID = Path("/dev/v4l/by-id")
 FORMATS = ("GREY", "YUYV", "MJPG")  # best first: compression smooths faint veins away
+DEPTHS = {"GREY": 1, "YUYV": 2}  # bytes for each pixel, of which the first is its grey
 FIRST_FRAME_TRIES = 3  # of a second each: many cameras need more than one to start streaming
 FRAME_RATE = 30  # what OpenCV asks for
 SLOWEST_RATE = 25
@@ -24,6 +25,11 @@ CONTROL_LAG = 4  # frames that a camera may take to obey a control
 SAME_SIZE = 0.015  # two JPEGs of one still scene differ in size by less than this
 SAME_GREYS, SAMPLE_STEP = 24, 202  # and two raw frames by less than this, at every 202nd byte
 END_OF_JPEG = b"\xff\xd9"
+
+UNKNOWN_FORMAT = (
+    f"The camera sends {{}}, and none of {', '.join(FORMATS)}. Use a camera for which "
+    "`v4l2-ctl --list-formats` shows one of those."
+)
 
 
 def find_device(settings: CameraSettings) -> Path:
@@ -99,6 +105,8 @@ class UsbCamera:
         capture = self._capture
         self._device = device = find_device(self._settings)
         if not capture.open(str(device), cv2.CAP_V4L2):
+            if (name := current_format(device).name) not in FORMATS:
+                raise CameraError(UNKNOWN_FORMAT.format(name))
             raise CameraError(f"Cannot open {device}. Stop any other program that is using it.")
         self._choose_format()
         capture.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
@@ -116,10 +124,7 @@ class UsbCamera:
                 if merits[name] == (SLOWEST_RATE, True):
                     return
         if not merits:
-            raise CameraError(
-                f"The camera sends {self._format}, and none of {', '.join(FORMATS)}. Use a camera "
-                "for which `v4l2-ctl --list-formats` shows one of those."
-            )
+            raise CameraError(UNKNOWN_FORMAT.format(self._format))
         self._try_format(max(merits, key=merits.__getitem__))
 
     def _try_format(self, name: str) -> bool:
@@ -128,14 +133,16 @@ class UsbCamera:
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*name))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._settings.height)
-        code = int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF
-        self._format = code.to_bytes(4, "little").decode("ascii", "replace")
         self._size = (
             int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
             int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
         )
         rate = capture.get(cv2.CAP_PROP_FPS)
         self._rate = rate if rate > 0 else FRAME_RATE
+        self._format, line_bytes = current_format(self._device)
+        # OpenCV 5 would shear such a picture. No camera of the USB video class sends one.
+        if line_bytes > DEPTHS.get(self._format, math.inf) * self._size[1]:
+            self._format += " with padded lines"
         return self._format == name
 
     def _seems_same(self, data: NDArray[np.uint8]) -> bool:
@@ -156,8 +163,7 @@ class UsbCamera:
             pixels = cv2.imdecode(buffer, cv2.IMREAD_GRAYSCALE)
             is_whole = pixels is not None and pixels.shape == self._size
             return cast(NDArray[np.uint8], pixels) if is_whole else None
-        depth = 2 if self._format == "YUYV" else 1
-        line = buffer.size // height  # some drivers pad each one
-        if line < width * depth:
+        depth = DEPTHS[self._format]
+        if buffer.size < height * width * depth:
             return None
-        return buffer[: height * line].reshape(height, line)[:, : width * depth : depth]
+        return buffer[: height * width * depth].reshape(height, -1)[:, ::depth]

@@ -1,20 +1,22 @@
 """A USB camera's controls, set so that its grey follows the light in one fixed way.
 
-A camera keeps whatever the last program set. OpenCV can tell neither a control's range nor its
-default, so this asks the kernel, on a descriptor of its own. The numbers are those of
-linux/videodev2.h and linux/v4l2-controls.h, and are the same on every architecture of a Pi.
+A camera keeps whatever the last program set. OpenCV can tell neither a control's range and
+default, nor the layout of a frame, so this asks the kernel, on a descriptor of its own. The
+numbers are those of linux/videodev2.h and linux/v4l2-controls.h on a 64-bit machine.
 """
 
 import fcntl
-import os
 import struct
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from veingate.hardware.settings import MOST_GAIN
 from veingate.hardware.source import CameraError
 
+GET_FORMAT, VIDEO_CAPTURE = 0xC0D05604, 1
+FORMAT = struct.Struct("I4xII4sII180x")  # v4l2_format: type, width, height, name, field, line
 QUERY_CONTROL, GET_CONTROL, SET_CONTROL = 0xC0445624, 0xC008561B, 0xC008561C
 QUERY = struct.Struct("II32siiiiI8x")  # v4l2_queryctrl
 VALUE = struct.Struct("Ii")  # v4l2_control
@@ -45,16 +47,31 @@ class Range(NamedTuple):
     default: int
 
 
+class Format(NamedTuple):
+    name: str
+    line_bytes: int
+
+
+def current_format(device: Path) -> Format:
+    with _opened(device) as camera:
+        answer = fcntl.ioctl(camera, GET_FORMAT, FORMAT.pack(VIDEO_CAPTURE, 0, 0, b"", 0, 0))
+    _, _, _, name, _, line_bytes = FORMAT.unpack(answer)
+    return Format(name.decode("ascii", "replace"), line_bytes)
+
+
 def fix_controls(device: Path, exposure_us: int, gain: float) -> int:
     """Returns the exposure that the camera says it took, which may be another."""
+    with _opened(device) as camera:
+        return _fix(camera, exposure_us, gain)
+
+
+@contextmanager
+def _opened(device: Path) -> Iterator[int]:
     try:
-        descriptor = os.open(device, os.O_RDWR)
+        with device.open("r+b", buffering=0) as file:
+            yield file.fileno()
     except OSError as error:
-        raise CameraError(f"Cannot open {device}: {error.strerror}. Check its cable.") from error
-    try:
-        return _fix(descriptor, exposure_us, gain)
-    finally:
-        os.close(descriptor)
+        raise CameraError(f"Cannot use {device}: {error.strerror}. Check its cable.") from error
 
 
 def _fix(camera: int, exposure_us: int, gain: float) -> int:

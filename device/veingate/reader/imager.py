@@ -58,7 +58,7 @@ class Showing:
 class Imager:
     """`tick` is called before each frame. It may raise, which is how work is interrupted.
 
-    `tone` is what is assumed of the camera while there is no calibration.
+    `tone` is the camera's curve, if that is known. It stands until a calibration has measured one.
     """
 
     def __init__(
@@ -76,7 +76,7 @@ class Imager:
         self.tap = Tap()
         self.settings = settings = camera.settings
         self._configured = Geometry(settings.rotate, settings.mirror, settings.crop, tip)
-        self._assumed_tone = tone or Tone()
+        self._known_tone = tone
         self._exposed_at = -math.inf
         self._gaps: deque[float] = deque(maxlen=15)
         self._lags = deque([math.inf], maxlen=128)
@@ -88,10 +88,12 @@ class Imager:
         self.calibration = calibration
         if calibration:
             self.geometry, self.tone = calibration.geometry, calibration.tone
+            if self._known_tone and not self.tone.bends:
+                self.tone = self._known_tone
             self.set_exposure(calibration.exposure_us, calibration.gain or self.settings.gain)
             self.pace = calibration.pace
         else:
-            self.geometry, self.tone = self._configured, self._assumed_tone
+            self.geometry, self.tone = self._configured, self._known_tone or Tone()
             self.set_exposure(self.settings.exposure_us, self.settings.gain)
 
     def set_exposure(self, exposure_us: int, gain: float) -> None:
