@@ -1,6 +1,7 @@
 """The timings of docs/speed.md, each from a process of its own. `make bench` runs this."""
 
 import argparse
+import os
 import platform
 import subprocess
 import sys
@@ -20,7 +21,7 @@ def main() -> None:
     parts = {
         "identify": [*extras, "--fingers", *map(str, sizes)],
         "door_latency": [],
-        "idle": [],
+        "cameras": ["--realtime"] if os.geteuid() == 0 else [],
         "commands": [f"{fingers}:{SIZES[fingers]}" for fingers in sizes],
         "papers": [],
     }

@@ -79,7 +79,7 @@ def play_round(owner, fingers: list[list], random: Random, placements: int, resu
         seconds = owner.try_door(random.choice(ours[ENROLLED:]), opacity())
         counts["genuine"] += 1
         if seconds is None:
-            print("refused:", door.events("--kind", "denied")[-1:], file=sys.stderr)
+            print(owner.optics, "refused:", door.events("--kind", "denied")[-1:], file=sys.stderr)
         else:
             results.seconds.append(seconds)
     for stranger in others:

@@ -8,37 +8,37 @@ import ctypes
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 PRIORITY = 10  # real-time, and well below the kernel's interrupt threads
 PR_SET_TIMERSLACK = 29  # from linux/prctl.h
 SCHED_SETATTR = {"aarch64": 274, "x86_64": 314}  # a system call that Python lacks
 SCHED_ATTR = struct.Struct("IIQiIQQQ")  # size, policy, flags, nice, priority, then three times
-SHORTEST_TURN_NS, USUAL_TURN = 100_000, 0
+SHORTEST_TURN_NS = 100_000
 
 
 @contextmanager
 def punctual_threads() -> Iterator[None]:
     """Threads that are started in this block inherit real-time priority, as the service allows.
 
-    A door that is run by hand may lack that right. Its threads then ask for the shortest turns on
-    a core, for which Linux 6.12 and later lets them go first.
+    A door that is run by hand may lack that right. So this thread, and all that it starts from now
+    on, also ask for the shortest turns on a core, for which Linux 6.12 and later lets them go
+    first. That helps the camera's loop to change the light on time too.
     """
     ctypes.CDLL(None).prctl(PR_SET_TIMERSLACK, ctypes.c_ulong(1))  # nanoseconds, and not 50,000
-    try:
+    _ask_for_short_turns()
+    with suppress(PermissionError):
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITY))
-    except PermissionError:
-        _ask_for_turns(SHORTEST_TURN_NS)
     try:
         yield
     finally:
         os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-        _ask_for_turns(USUAL_TURN)
+        _ask_for_short_turns()
 
 
-def _ask_for_turns(nanoseconds: int) -> None:
+def _ask_for_short_turns() -> None:
     if call := SCHED_SETATTR.get(os.uname().machine):
         wishes = SCHED_ATTR.pack(
-            SCHED_ATTR.size, os.SCHED_OTHER, 0, os.nice(0), 0, nanoseconds, 0, 0
+            SCHED_ATTR.size, os.SCHED_OTHER, 0, os.nice(0), 0, SHORTEST_TURN_NS, 0, 0
         )
         ctypes.CDLL(None).syscall(call, 0, wishes, 0)

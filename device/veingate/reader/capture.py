@@ -22,7 +22,15 @@ from veingate.vision.exposure import LEDS, USUAL_LEVEL
 from veingate.vision.finger import Finger
 from veingate.vision.frame import VIEW_WIDTH, Image
 from veingate.vision.liveness import PATTERNS, Response
-from veingate.vision.liveness_look import HOLD_STILL, OPAQUE, Look, has_moved, take_look
+from veingate.vision.liveness_look import (
+    HOLD_STILL,
+    OPAQUE,
+    Look,
+    has_moved,
+    merge,
+    noise_of,
+    take_look,
+)
 from veingate.vision.presence import PILOT, Glass
 from veingate.vision.tone import TARGET_GREY, Array
 
@@ -34,6 +42,8 @@ CYCLE_SECONDS = 0.8  # frames further apart than this do not make a look
 SLOWER_AFTER = 0.45  # seconds without a good look, after which each pattern is held for longer
 ANSWER_SECONDS = 0.7  # how long a still finger is given to pass the challenge
 SETTLING_SECONDS = 2.5  # how long a finger is given to lie still and show itself
+GOOD_NOISE = 1.5  # grey levels; in more, recognition begins to lose faint veins
+MOST_MERGED = 4
 SLOWEST_PATTERN = 0.04  # seconds; with three frames, it is long enough for any camera
 
 
@@ -79,8 +89,20 @@ class Capture:
     ) -> Look:
         """The first look made after `after` that is usable and live, or else the best on offer.
 
-        With `even`, it also waits for exposure control to finish.
+        With `even`, it takes its time. It waits for exposure control to finish and, if the picture
+        is grainy, merges several looks that are all live.
         """
+        looks = [first := self._first_good_look(after, even, advise)]
+        if not (even and first.live):
+            return first
+        while len(looks) < min((noise_of(first) / GOOD_NOISE) ** 2, MOST_MERGED):
+            look = self._first_good_look(looks[-1].seen_at, False, advise)
+            if not look.live or has_moved(first, look):
+                break
+            looks.append(look)
+        return merge(looks) if len(looks) > 1 else first
+
+    def _first_good_look(self, after: float, even: bool, advise: Callable[[str], None]) -> Look:
         began = self._now()
         deadline = began + SETTLING_SECONDS
         best = Look(seen_at=began, advice=HOLD_STILL)

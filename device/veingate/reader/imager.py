@@ -23,7 +23,8 @@ from veingate.vision.geometry import Geometry
 from veingate.vision.tone import Array, Tone
 
 USUAL_READOUT = 0.024  # seconds for a rolling shutter to cross the sensor, until it is measured
-CLEAR_SHARE = 0.6  # of a pattern's time must surround a frame's middle; the rest allows lateness
+FINGER_READOUT = 0.16  # of a frame's period: from reading a finger's middle row to reading its edge
+CLEAR_SHARE = 0.75  # the most of a pattern's time that its frame may need; the rest allows lateness
 SOONEST_GLANCE, LATEST_GLANCE = 0.028, 0.12  # seconds after the last
 FEWEST_GAPS = 3  # between consecutive frames, from which the frame rate is known
 MOST_LOST_FRAMES = 200  # in one series of patterns
@@ -213,7 +214,8 @@ class Imager:
     def _showing(self, step: int, hold: int, since: float) -> Showing:
         """The light that is on now, with the first unread frame that can see it whole."""
         period, last_middle = self.period, self._exposed_at + self.pace.delay
-        clearance = CLEAR_SHARE * hold * period / 2
+        needed = self.exposure_us / 2e6 + FINGER_READOUT * period + self.lights.period / 2
+        clearance = min(needed, CLEAR_SHARE * hold * period / 2)
         frames = math.ceil(max((since + clearance - last_middle) / period, 1))
         levels = np.array(self.lights.levels)
         return Showing(step, levels, clearance, since, last_middle + frames * period)

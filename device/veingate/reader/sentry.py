@@ -185,7 +185,9 @@ class Sentry:
 
 def survey_glass(imager: Imager, earlier: Glass | None = None) -> Glass:
     """If the patterns ran into one another or a pulse was late, they are shown again slowly."""
-    pictures = [shot.picture for shot in imager.series(SURVEY, imager.pace.hold)]
+    # The briefest overlap with another LED's pattern would show that LED's dot too.
+    hold = max(math.ceil(imager.exposure_us / 1e6 / imager.period + 0.6), imager.pace.hold)
+    pictures = [shot.picture for shot in imager.series(SURVEY, hold)]
     glass = presence.survey(pictures, imager.tone, earlier)
     if glass.is_clear and glass.steady:
         return glass

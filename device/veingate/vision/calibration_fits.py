@@ -69,6 +69,9 @@ def delay_of(offsets: Array, changed: Array) -> float:
     For many frames, `offsets` is the stamp less the time of a change of light, and `changed`
     is how much of that change the frame showed. The middle is where half of it shows.
     """
+    is_partial = (changed > 0.12) & (changed < 0.88)
+    if np.count_nonzero(is_partial) >= 3 and np.ptp(changed[is_partial]) > 0.3:
+        return -float(np.polyval(np.polyfit(changed[is_partial], offsets[is_partial], 1), 0.5))
     order = np.argsort(offsets)
     unchanged = int(np.clip(np.count_nonzero(changed < 0.5), 1, len(order) - 1))
     return -float(offsets[order][unchanged - 1 : unchanged + 1].mean())

@@ -1,7 +1,7 @@
 """One cycle of the light challenge, read as a picture of a finger and a judgement of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from veingate.vision import exposure, liveness
 from veingate.vision.finger import Finger, locate
 from veingate.vision.frame import Floats, Image
 from veingate.vision.liveness import Answer, Response
-from veingate.vision.quality import judge
+from veingate.vision.quality import judge, usable_finger
 from veingate.vision.tone import CLIPPED_GREY, TARGET_GREY, Array, Tone
 
 HOLD_STILL = "Hold your finger still."
@@ -87,6 +87,24 @@ def take_look(
         greys=greys,
         lobes=response.lobes(along, answer.spread if answer.live else response.usual),
     )
+
+
+def noise_of(look: Look) -> float:
+    """The grain of its picture, in grey levels. Skin has no detail as fine as one pixel."""
+    assert look.picture is not None
+    skin = exposure.middle_rows(look.picture).astype(np.float32)
+    grain = np.diff(np.diff(skin, axis=0), axis=1) / 2
+    return float(np.abs(grain).mean() * np.sqrt(np.pi / 2))  # as a standard deviation
+
+
+def merge(looks: Sequence[Look]) -> Look:
+    """The last of these looks at one still finger, with the mean of all their pictures."""
+    pictures = [look.picture for look in looks if look.picture is not None]
+    picture = np.mean(pictures, 0).round().astype(np.uint8)
+    try:
+        return replace(looks[-1], picture=picture, finger=usable_finger(picture, "right"))
+    except UnusableImage:
+        return looks[-1]
 
 
 def has_moved(earlier: Look, later: Look) -> bool:

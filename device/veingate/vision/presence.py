@@ -25,9 +25,10 @@ PILOT = np.full(LEDS, 0.04)
 # patterns ran into one another.
 SURVEY = np.vstack([PILOT, 0 * PILOT, np.diag(PILOT), 0 * PILOT, PILOT])
 ROWS, COLUMNS = 96, 128  # of the pictures that a survey works on
-BRIGHT = 0.11  # of white: more of the pilot's light than a finger lets through
+BRIGHT = 0.45  # of white: more of the pilot's light than a finger lets through
 NARROW = 0.06  # of an LED's light: less than a finger would carry to its neighbour
 SHADOW = 0.6  # the share of the pilot's light that a finger takes away, at the least
+CLIPPED_SHADOW = 0.35  # and of what shows of it, where the LED is too bright for the camera
 CHANGE = 0.2  # and the share by which the light may drift before the glass is surveyed again
 FAINTEST_GREYS = 8  # that a working LED adds to some part of the picture
 RINGS = np.array([0, 2, 3, 4.5, 6.5, 9, 13])  # radii round an LED, in the survey's pixels
@@ -100,7 +101,9 @@ class Glass:
 
     @cached_property
     def _shadow_sums(self) -> Array:
-        light = self.pilot[0] - SHADOW * (self.pilot - self.ambient)[0]
+        is_clipped = self.pilot[0] >= self.tone.light_of(CLIPPED_GREY)
+        shadow = np.where(is_clipped, CLIPPED_SHADOW, SHADOW)
+        light = self.pilot[0] - shadow * (self.pilot - self.ambient)[0]
         return np.asarray(self.tone.grey_of(light) * self.probes[0].shape[1] * self.in_sight)
 
     @cached_property
@@ -141,10 +144,10 @@ def survey(pictures: Sequence[Image], tone: Tone, earlier: Glass | None = None) 
     # The darker of the two, in case a pattern ran into one; by whole pictures, so as not to
     # favour noise.
     unlit = min(_small(dark), _small(dark_again), key=np.ndarray.mean)
-    smalls = [_small(single) for single in singles]
+    smalls = np.array([_small(single) for single in singles])
     places = np.array([_place_of(single, dark) for single in singles])
     if earlier:  # an LED that is dark now is still watched where it was
-        is_dark = [(small - unlit).max() < 2 * FAINTEST_GREYS for small in smalls]
+        is_dark = [added_greys(single, dark) < 2 * FAINTEST_GREYS for single in singles]
         places[is_dark] = earlier.places[is_dark]
     probes = _probes_at(places, last.shape)
     before, off, off_again, after = (
@@ -155,19 +158,18 @@ def survey(pictures: Sequence[Image], tone: Tone, earlier: Glass | None = None) 
     # A row for each LED that is lit, and a column for each that is looked at.
     alone = np.array([readings(single, tone, probes)[0] for single in singles]) - ambient[0]
     own, others = alone.diagonal(), np.where(np.eye(LEDS), 0, alone)
-    if earlier:
-        in_sight = np.minimum(own, together) > min(BRIGHT, earlier.brightness / 2)
-    else:
-        is_seen = tone.grey_of(own + ambient[0]) > tone.grey_of(ambient[0]) + 2 * FAINTEST_GREYS
-        is_narrow = is_seen & (others.max(1) < NARROW * own) & (together > own / 2)
-        in_sight = (np.minimum(own, together) > BRIGHT) | is_narrow
+    is_seen = tone.grey_of(own + ambient[0]) > tone.grey_of(ambient[0]) + 2 * FAINTEST_GREYS
+    is_narrow = is_seen & (others.max(1) < NARROW * own) & (together > own / 2)
+    bright = (1 - CHANGE) * earlier.brightness if earlier else BRIGHT
+    in_sight = np.minimum(own, together) > bright
+    in_sight |= is_narrow & (own > bright / 4 if earlier else True)
 
     spots = [tone.light_of(small) - tone.light_of(unlit) for small in smalls]
     shrunk = (places + 0.5) * (ROWS / len(last), COLUMNS / last.shape[1]) - 0.5
     glows = np.array([_glow(*each, unlit) for each in zip(spots, smalls, shrunk, strict=True)])
     centres = (places[:, 1] + 0.5) / last.shape[1]
     gains, widths = np.ones(LEDS), np.zeros(LEDS)
-    is_blinding = max(small.max() for small in smalls) > CLIPPED_GREY
+    is_blinding = smalls.max() > CLIPPED_GREY
     if in_sight.any() and not is_blinding:
         row = round(np.median(shrunk[in_sight, 0]))
         along = [spot[max(row - 4, 0) : row + 5].mean(0) for spot in spots]
@@ -180,6 +182,7 @@ def survey(pictures: Sequence[Image], tone: Tone, earlier: Glass | None = None) 
     is_apart = (own >= others.max(0) / 2) & (own > together / 4)
     distances = np.abs(places[:, None] - places).max(2) + np.diag([np.inf] * LEDS)
     is_apart &= distances[:, in_sight].min(1, initial=np.inf) > 0.02 * max(last.shape)
+    has_strayed = (np.max(smalls - unlit, (1, 2)) > CLIPPED_GREY / 2) & ~is_seen
     drift = np.abs([(after - before)[0] / 2, (off_again - off)[0]]).max()
     return Glass(
         tone=tone,
@@ -193,7 +196,9 @@ def survey(pictures: Sequence[Image], tone: Tone, earlier: Glass | None = None) 
         centres=centres,
         pitch=pitch,
         beam=BLINDING_BEAM * pitch if is_blinding else beam,
-        steady=bool(drift <= CHANGE * together.max() and is_apart[in_sight].all()),
+        steady=bool(
+            drift <= CHANGE * together.max() and is_apart[in_sight].all() and not has_strayed.any()
+        ),
     )
 
 

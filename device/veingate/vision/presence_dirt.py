@@ -8,6 +8,7 @@ from veingate.vision.tone import CLIPPED_GREY
 ROWS, COLUMNS = 120, 160
 DIRTY_CONTRAST = 0.03
 GLINT_GREYS = 6  # against a dark background, dust shows bright
+NOISE_MARGIN = 7  # times the usual depth, which is the camera's noise
 DIRTY_SHARE = 0.0025  # of the picture
 
 
@@ -24,8 +25,9 @@ def is_dirty(picture: Image, clean: bytes | None) -> bool:
         then = np.frombuffer(clean, np.uint8).reshape(ROWS, COLUMNS).astype(np.float32)
         depth -= _depth(then)
     away_from_glare = blur((now > CLIPPED_GREY).astype(np.float32), 4.0) < 0.001
-    darkens = (now > 0.5 * now.max()) & (depth > np.maximum(DIRTY_CONTRAST * now, 2.5))
-    glints = (depth < -GLINT_GREYS) & bool(clean)
+    noise = NOISE_MARGIN * np.median(np.abs(depth))
+    darkens = (now > 0.5 * now.max()) & (depth > np.maximum(DIRTY_CONTRAST * now, max(noise, 2.5)))
+    glints = (depth < -max(GLINT_GREYS, noise)) & bool(clean)
     return bool(np.mean((darkens | glints) & away_from_glare) > DIRTY_SHARE)
 
 
