@@ -90,7 +90,7 @@ class WideLens:
     def __init__(self, source):
         self.source, self.open, self.close = source, source.open, source.close
 
-    def grab(self, timeout, after):
+    def grab(self, timeout, wanted):
         frame = self.source.grab(timeout)
         pixels = np.pad(frame.pixels, ((20, 140), (170, 50)), constant_values=6)
         return Frame(pixels, frame.exposed_at, frame.exposure_us)

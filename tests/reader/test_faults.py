@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from reader.booth import Booth
-from veingate.reader.protocol import Lifted, Placed, SelfTest, Template, Verdict
+from veingate.reader.protocol import Health, Lifted, Placed, SelfTest, Template, Verdict
+from veingate.simulator.build import Build
 from veingate.simulator.leds import Led
 from veingate.simulator.scene import Placement, Scene
 
@@ -86,6 +87,15 @@ def test_a_fading_led_needs_attention_and_is_allowed_for(booth, monkeypatch):
     assert booth.present(1).live
 
 
+def test_late_pulses_raise_no_fault_and_are_taken_for_no_finger(monkeypatch):
+    rough = Build(stalls_a_second=30, stall=0.002)
+    monkeypatch.setattr(Build, "from_seed", lambda seed: rough)
+    with Booth() as booth:
+        booth.wait(40)
+        assert not booth.all(Placed)
+        assert {(*health.faults, *health.attention) for health in booth.all(Health)} == {()}
+
+
 def test_dirty_glass_needs_attention_until_it_is_wiped(booth):
     booth.stage(dirt=0.15)
     booth.until(lambda: booth.health.attention)
@@ -138,13 +148,13 @@ class Wrapped:
 class EarlyStamps(Wrapped):
     """As a USB camera's are, where the driver allows a margin."""
 
-    def grab(self, timeout, after):
+    def grab(self, timeout, wanted):
         frame = self.source.grab(timeout)
         return replace(frame, exposed_at=frame.exposed_at - 0.022)
 
 
 class HalfRate(Wrapped):
-    def grab(self, timeout, after):
+    def grab(self, timeout, wanted):
         self.source.grab(timeout)
         return self.source.grab(timeout)
 
@@ -152,7 +162,7 @@ class HalfRate(Wrapped):
 class Lossy(Wrapped):
     grabs = 0
 
-    def grab(self, timeout, after):
+    def grab(self, timeout, wanted):
         self.grabs += 1
         if self.grabs % 7 == 0:
             self.source.grab(timeout)

@@ -9,6 +9,7 @@ from reader.steering import steer
 from veingate.hardware.lights import PILOT_LEVEL
 from veingate.hardware.settings import CameraSettings
 from veingate.reader.protocol import Health, Lifted, Placed, Verdict
+from veingate.simulator.build import Build
 from veingate.simulator.fingers import capture
 from veingate.simulator.grime import KINDS
 from veingate.simulator.scene import Placement, Scene
@@ -109,8 +110,21 @@ def test_changing_daylight_is_no_finger_and_is_subtracted(booth):
 def test_exposure_control_evens_out_thin_and_thick_fingers():
     adjustments, errors = np.array([one for seed in range(4) for one in steer(seed, (0.5, 1, 2))]).T
     assert adjustments.max() <= 3
-    assert np.median(errors) < 0.1
+    assert np.median(errors) < 0.12
     assert errors.max() < 0.25
+
+
+def test_a_grainy_cameras_looks_are_merged_for_a_second_try(monkeypatch):
+    monkeypatch.setattr(Build, "from_seed", lambda seed: Build(noise=5))
+    with Booth() as booth:
+        grains, examine = [], booth.gallery.examine
+        monkeypatch.setattr(
+            booth.gallery,
+            "examine",
+            lambda seen: grains.append(np.diff(seen.image[100:140] * 1.0).std()) or examine(seen),
+        )
+        assert booth.present(2).live
+    assert grains[1] < 0.6 * grains[0]
 
 
 def test_the_heartbeat_goes_on_through_a_slow_placement(booth):

@@ -169,7 +169,9 @@ class Capture:
                 self.adjustments >= MOST_ADJUSTMENTS or exposure.unevenness(look.greys) < EVEN
             )
             yield replace(look, answer=None) if self._is_sheet else look
-            if is_current and (look.is_clipped or exposure.unevenness(look.greys) >= EVEN):
+            is_uneven = exposure.unevenness(look.greys) >= EVEN
+            may_adjust = look.advice or not self._is_settled
+            if is_current and (look.is_clipped or (is_uneven and may_adjust)):
                 self._adjust(look)
 
     def _adjust(self, look: Look) -> None:

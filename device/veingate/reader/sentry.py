@@ -15,6 +15,7 @@ from veingate.vision.presence_dirt import is_dirty
 from veingate.vision.tone import Array
 
 LOOK_SECONDS, LOOKS = 0.24, 3  # a change that is no shadow must last this many looks
+SURVEYS_IN_DOUBT = 2  # in a row, after which the glass counts as covered
 RESURVEY_SECONDS = 3.5  # between surveys of a covered glass
 DOUBT_SECONDS = 5.0  # after this, a glass that is dimmer than before, but clear, counts as empty
 UNLIT_SECONDS = 3.0
@@ -39,6 +40,7 @@ class Sentry:
     def forget(self) -> None:
         """The camera's settings have changed, so nothing measured before holds."""
         self.glass: Glass | None = None
+        self._whole: Glass | None = None  # the last in which every LED was in sight
         self._latest: Glass | None = None  # the last survey, even of a covered glass
         self._leds = LedHealth(self._imager)
         self._survey_due = math.inf
@@ -49,7 +51,7 @@ class Sentry:
         assert self.glass is not None
         if calibration := self._imager.calibration:
             return calibration.response(self._leds.strengths)
-        return uncalibrated_response(self.glass, self._leds.strengths > 0)
+        return uncalibrated_response(self._whole or self.glass, self._leds.strengths > 0)
 
     @property
     def faults(self) -> list[str]:
@@ -98,7 +100,7 @@ class Sentry:
         It is sure only if this returns True. A shadow in one frame may be a late pulse instead.
         """
         shades: deque[Array] = deque(maxlen=LOOKS)
-        look_due, self._covered_since = -math.inf, math.inf
+        look_due, doubts, self._covered_since = -math.inf, 0, math.inf
         while True:
             assert self.glass is not None
             picture, at = self._imager.glance()
@@ -114,10 +116,13 @@ class Sentry:
                 self._most_shadowed = max(self._most_shadowed, self.glass.shadowed(picture))
             if has_drifted or self._now() > self._survey_due:
                 shades.clear()
-                if not self._survey() and self._is_surely_covered():
+                # What throws no shadow, yet is unlike the glass, may be a sheet or a late pulse.
+                doubts = 0 if self._survey() else doubts + 1
+                if doubts == SURVEYS_IN_DOUBT:
                     return True
                 self._covered_since = math.inf
             elif presence.is_unchanged(shades[-1]):
+                doubts = 0
                 if len(shades) == 1 and self._imager.calibration:  # which proves the exposure
                     self._imager.lights.set(PILOT, idle=True)
                 self._look_for_dirt(picture, at)
@@ -149,13 +154,6 @@ class Sentry:
         brightest = float(self._imager.tone.light_of(float(picture[::2, ::2].max())))
         return before.is_clear or brightest > 3 * before.pilot[0].max() + 0.02
 
-    def _is_surely_covered(self) -> bool:
-        """What is as bright as the glass, but unlike it, may be a sheet or may be a late pulse."""
-        assert self._latest is not None
-        if self._latest.is_clear and self._survey():
-            return False
-        return self._latest.steady or not self._latest.is_clear
-
     def _look_for_dirt(self, picture: Image, at: float) -> None:
         if at >= self._dirt_due:
             calibration = self._imager.calibration
@@ -173,6 +171,7 @@ class Sentry:
             self._imager.show(PILOT)
         if is_empty:
             self.glass, self._covered_since = glass, math.inf
+            self._whole = glass if glass.in_sight.all() else self._whole
             self._leds.compare(glass)
             self._survey_due = self._now() + self._leds.seconds_until_next_survey
         else:

@@ -25,8 +25,8 @@ PILOT = np.full(LEDS, 0.04)
 # patterns ran into one another.
 SURVEY = np.vstack([PILOT, 0 * PILOT, np.diag(PILOT), 0 * PILOT, PILOT])
 ROWS, COLUMNS = 96, 128  # of the pictures that a survey works on
-BRIGHT = 0.45  # of white: more of the pilot's light than a finger lets through
-NARROW = 0.06  # of an LED's light: less than a finger would carry to its neighbour
+BRIGHT = 0.2  # of white: more of the pilot's light than a finger lets through
+NARROW = 0.1  # of an LED's light: less than a finger would carry to its neighbour
 SHADOW = 0.6  # the share of the pilot's light that a finger takes away, at the least
 CLIPPED_SHADOW = 0.35  # and of what shows of it, where the LED is too bright for the camera
 CHANGE = 0.2  # and the share by which the light may drift before the glass is surveyed again
@@ -62,9 +62,10 @@ class Glass:
         return int(self.in_sight.sum()) > LEDS // 2
 
     @property
-    def brightness(self) -> float:
-        """The pilot's light on a usual LED."""
-        return float(np.median((self.pilot - self.ambient)[0]))
+    def brightness(self) -> Array:
+        """The pilot's light on each LED, or on a usual one for an LED that is out of sight."""
+        added = (self.pilot - self.ambient)[0]
+        return np.where(self.in_sight, added, np.median(added))
 
     def shadowed(self, picture: Image) -> int:
         """How many of the LEDs that were in sight are now hidden. This runs on every idle frame."""
@@ -84,7 +85,7 @@ class Glass:
         if not in_both.any():
             return False
         ratio = float(np.median(now[0, in_both] / then[0, in_both]))
-        if ratio > 1 / (1 - SHADOW):
+        if ratio > 2:
             return True  # what was taken for the glass had something lying on it
         lanes_now, lanes_then = now[1:].mean(1), then[1:].mean(1)
         expected = lanes_then * lanes_now.sum() / max(lanes_then.sum(), 1e-9)
