@@ -65,7 +65,7 @@ class Glass:
     def brightness(self) -> Array:
         """The pilot's light on each LED, or on a usual one for an LED that is out of sight."""
         added = (self.pilot - self.ambient)[0]
-        return np.where(self.in_sight, added, np.median(added))
+        return np.asarray(np.where(self.in_sight, added, np.median(added)))
 
     def shadowed(self, picture: Image) -> int:
         """How many of the LEDs that were in sight are now hidden. This runs on every idle frame."""
