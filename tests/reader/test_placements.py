@@ -29,6 +29,17 @@ def test_a_finger_left_on_the_glass_is_decided_once_and_the_leds_rest(booth):
     assert story(booth) == [Placed, Verdict, Lifted] * 2
 
 
+def test_the_heartbeat_says_when_a_finger_was_last_seen(booth):
+    booth.lay(1)
+    booth.wait(1.2)
+    assert booth.monotonic() - 1 < booth.health.finger_seen_at < booth.monotonic()
+    lifted_at = booth.monotonic()
+    booth.lift()
+    booth.wait(1)
+    assert booth.health.finger_seen_at is None
+    assert all((health.finger_seen_at or 0) <= lifted_at for health in booth.all(Health))
+
+
 def test_exchanging_the_finger_without_a_lift_earns_no_second_verdict(booth):
     assert booth.lay(2).outcome == "stranger"
     booth.stage(placement=Placement(finger=1))

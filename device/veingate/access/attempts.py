@@ -1,55 +1,102 @@
-"""What the door remembers from one placement to the next. Times are monotonic seconds."""
+"""Attempts to come in, and what the door remembers from one to the next.
+
+Times are seconds on a monotonic clock.
+"""
 
 import math
+from typing import Any, Literal, Protocol
 
-from veingate.access.people import Finger, Person
+from veingate.access.people import Person
+from veingate.values import Value
 
 FREE_FAILURES = 5
 FORGET_SECONDS = 120.0
 SECOND_FINGER_SECONDS = 15.0
 
 
-class Throttle:
-    """After repeated failures, the next decision waits. It is delayed, never refused.
-
-    So a passer-by costs the next person a few seconds with their finger in the reader, at most.
-    """
-
-    def __init__(self, max_pause: float) -> None:
-        self._max_pause = max_pause
-        self._failures = 0
-        self._last_failure = -math.inf
+class Credential(Protocol):
+    """Something that a person shows to a reader, such as an enrolled finger."""
 
     @property
-    def resumes_at(self) -> float:
-        excess = self._failures - FREE_FAILURES + 1
-        return self._last_failure + min(excess, self._max_pause) if excess > 0 else -math.inf
+    def name(self) -> str:
+        """What the log calls it."""
 
-    def fail(self, now: float) -> bool:
-        """Count a failure, and say whether there have been enough for an alarm."""
-        recent = now - self._last_failure < FORGET_SECONDS
-        self._failures = self._failures + 1 if recent else 1
-        self._last_failure = now
-        return self._failures >= FREE_FAILURES
-
-    def succeed(self) -> None:
-        self._failures = 0
+    @property
+    def duress(self) -> bool:
+        """Whether showing it is a silent call for help."""
 
 
-class TwoFingers:
-    """Two different fingers of one person, one soon after the other."""
+class Attempt(Value, kw_only=True):
+    """What a reader made of the thing that it was shown."""
 
-    def __init__(self) -> None:
-        self._first: tuple[str, Finger, float] | None = None
+    outcome: Literal["match", "stranger", "unusable", "enrolling"]
+    seen_at: float
+    label: str | None = None  # The roster finds the credential and its holder by this.
+    live: bool = False  # This is true if the reader found no sign of a fake.
+    score: float | None = None
+    advice: str = ""
 
-    def present(self, person: Person, finger: Finger, now: float) -> Finger | None:
-        """The first finger, if this one completes a pair."""
-        earlier, self._first = self._first, (person.uuid, finger, now)
-        if earlier is None:
-            return None
-        owner, first, then = earlier
-        other = first in person.fingers and first != finger
-        if owner != person.uuid or not other or now - then > SECOND_FINGER_SECONDS:
-            return None
-        self._first = None
-        return first
+
+class Decision(Value):
+    attempt: Attempt
+    reason: str | None  # This is a key of `decision.REASONS`, or None if they may come in.
+    person: Person | None = None
+    credential: Credential | None = None
+
+    def log_detail(self, *, denied: bool) -> dict[str, Any]:
+        """What the log keeps of this decision, beside the person."""
+        detail: dict[str, Any] = {}
+        if denied:
+            detail["reason"] = self.reason
+        if self.attempt.advice:
+            detail["advice"] = self.attempt.advice
+        if self.credential:
+            detail["finger"] = self.credential.name
+        if self.person and self.attempt.score is not None:
+            detail["score"] = round(self.attempt.score, 2)
+        if self.person and not self.attempt.live:
+            detail["live"] = False
+        if self.credential and self.credential.duress:
+            detail["duress"] = True
+        return detail
+
+
+class Failures(Value):
+    """The latest run of failed attempts. After a long run, each decision waits out a pause.
+
+    A decision is delayed and never refused, so a passer-by cannot lock anybody out.
+    """
+
+    count: int = 0
+    last_at: float = -math.inf
+
+    @property
+    def are_repeated(self) -> bool:
+        return self.count >= FREE_FAILURES
+
+    def plus_one(self, now: float) -> "Failures":
+        if now - self.last_at >= FORGET_SECONDS:
+            return Failures(1, now)
+        return Failures(self.count + 1, now)
+
+    def pause_ends_at(self, max_pause: float) -> float:
+        if not self.are_repeated:
+            return -math.inf
+        return self.last_at + min(self.count - FREE_FAILURES + 1, max_pause)
+
+
+class FirstFactor(Value):
+    """A credential that was accepted at a door which asks for two."""
+
+    person_uuid: str
+    credential: Credential
+    shown_at: float
+
+    def is_completed_by(self, person: Person, second: Credential, now: float) -> bool:
+        """Two different fingers of one person make a pair, if both are still enrolled."""
+        return (
+            person.uuid == self.person_uuid
+            and second != self.credential
+            and self.credential in person.fingers
+            and now - self.shown_at <= SECOND_FINGER_SECONDS
+        )

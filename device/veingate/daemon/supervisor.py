@@ -125,7 +125,7 @@ class Supervisor:
                 self.gallery = Gallery(child, self._registry, code_version)
                 threading.Thread(target=self.gallery.load, daemon=True).start()
             case Health():
-                self._loop.post(partial(gatekeeper.note_health, message, time.monotonic()))
+                self._loop.post(partial(gatekeeper.note_health, message))
                 if message != self.health:
                     self.health = message
                     self._loop.post(self._loop.review_conditions)

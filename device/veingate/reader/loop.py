@@ -5,11 +5,13 @@ import threading
 from collections import deque
 from random import Random, SystemRandom
 
+from msgspec.structs import replace
+
 from veingate.clocks import Clock
 from veingate.errors import VeingateError
 from veingate.hardware.camera import Camera
 from veingate.hardware.lights import Lights
-from veingate.hardware.source import CameraError, DriverStuck
+from veingate.hardware.source import CameraError, DriverStuck, Frame
 from veingate.reader.calibrator import Calibrator
 from veingate.reader.enrolment import Enrolment
 from veingate.reader.gallery import Gallery
@@ -30,6 +32,7 @@ from veingate.reader.protocol import (
 from veingate.reader.recording import Recording
 from veingate.reader.selftest import check_parts
 from veingate.reader.sentry import Sentry
+from veingate.reader.tap import Tap
 from veingate.reader.watch import watch
 from veingate.vision.calibration import Calibration
 from veingate.vision.presence import PILOT
@@ -43,6 +46,27 @@ NO_CHALLENGE = "A live finger failed the light challenge when the reader was cal
 
 class Interrupted(Exception):
     """There is a job or a new calibration, so identification must give way."""
+
+
+class Sightings(Tap):
+    """Notes when a finger was last seen, while the reader waits for it to lift.
+
+    That wait ends at the second bare frame in a row. So if it goes on after two frames under one
+    light, the finger was on the glass when the first of them was exposed, or later.
+    """
+
+    def __init__(self) -> None:
+        self._stamps: deque[float] = deque(maxlen=2)
+
+    def frame(self, frame: Frame, arrived_at: float) -> None:
+        self._stamps.append(frame.exposed_at)
+
+    def light(self, changed_at: float) -> None:
+        self._stamps.clear()
+
+    @property
+    def latest(self) -> float | None:
+        return self._stamps[0] if len(self._stamps) == 2 else None
 
 
 class Loop:
@@ -88,6 +112,7 @@ class Loop:
         self._calibration_note = ""
         self._health = Health(reading=False)
         self._health_due = -math.inf
+        self._sightings: Sightings | None = None
 
     def submit(self, task: Task) -> None:
         """The glass serves one job at a time."""
@@ -127,7 +152,7 @@ class Loop:
             self._camera_fault = ""
         while not self._gallery.is_loaded:
             self._imager.read()
-        self._placements.clear(on_covered=self._start_reading)
+        self._await_empty_glass()
         self._start_reading()
         capture = self._placements.next()
         self.undisturbed.clear()
@@ -135,6 +160,13 @@ class Loop:
             self._placements.decide(identify(capture, self._gallery))
         finally:
             self.undisturbed.set()
+
+    def _await_empty_glass(self) -> None:
+        self._imager.tap = self._sightings = Sightings()
+        try:
+            self._placements.clear(on_covered=self._start_reading)
+        finally:
+            self._imager.tap, self._sightings = Tap(), None
 
     def _start_reading(self) -> None:
         self._has_looked = True
@@ -218,4 +250,5 @@ class Loop:
         now = self._clock.monotonic()
         if health != self._health or now >= self._health_due:
             self._health, self._health_due = health, now + HEARTBEAT_SECONDS
-            self._send(health)
+            seen_at = self._sightings.latest if self._sightings else None
+            self._send(replace(health, finger_seen_at=seen_at))

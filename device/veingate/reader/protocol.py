@@ -172,6 +172,8 @@ class Health(Message):
     reading: bool  # the gallery is loaded and the camera delivers
     faults: list[str] = []  # raise an alarm: the camera, a dead LED
     attention: list[str] = []  # for `status` alone: dirty glass, a fading LED
+    # Between a `Verdict` and `Lifted`, this is the time of a recent frame that showed the finger.
+    finger_seen_at: float | None = None
 
 
 class Placed(Message):
