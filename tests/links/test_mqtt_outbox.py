@@ -8,9 +8,10 @@ def alarm(name, time=0.0):
 
 def drain(outbox, now=0.0):
     events = []
-    while waiting := min(outbox.due(now).values(), default=None):
-        events.append(waiting.event)
-        outbox.delivered(waiting)
+    for topic in ("alarm", "access"):
+        while waiting := outbox.oldest(topic, now):
+            events.append(waiting.event)
+            outbox.delivered(waiting)
     return events
 
 
@@ -21,7 +22,7 @@ def test_no_flood_pushes_out_another_alarm():
         for event in (Event(0.0, "person-added"), Event(0.0, "denied"), alarm("fault", number)):
             outbox.add(event, 0.0)
     events = drain(outbox)
-    assert (events[0], events[-1]) == (alarm("duress"), alarm("fault", 9999))
+    assert (events[0], events[LANE_LENGTH]) == (alarm("duress"), alarm("fault", 9999))
     assert len(events) == 1 + 2 * LANE_LENGTH
     assert outbox.lost_alarms == 10_000 - LANE_LENGTH
 

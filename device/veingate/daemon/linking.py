@@ -1,7 +1,10 @@
 """Joining the links to the door, and checking them without one."""
 
+import asyncio
+import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 import msgspec
@@ -14,7 +17,7 @@ from veingate.control.home import Home
 from veingate.daemon.commands.status import describe_door
 from veingate.daemon.config import Config
 from veingate.daemon.site import Site
-from veingate.links.link import LinkHealth, failure_of
+from veingate.links.link import Link, LinkHealth, failure_of, in_thread, run_together
 from veingate.links.mqtt.link import MqttLink, log_in
 from veingate.links.mqtt.remote import Command
 from veingate.links.osdp.commissioning import await_panel
@@ -25,11 +28,51 @@ PANEL_FAULT_SECONDS = 30.0  # a panel may restart without sounding the alarm
 
 
 def join_links(site: Site) -> None:
-    """Call this before the door loop runs, and then run each of `site.links` in a thread."""
+    """Call this before the door loop runs, and then call `start_links`."""
     if site.config.mqtt.enabled:
-        _join_broker(site)
+        link = MqttLink(site.config.mqtt, site.home, SitePremises(site))
+        link.hear_active_alarms(site.loop.door.alarms, site.clock.time())
+        site.links[link] = link.notes
     if site.config.osdp.enabled:
         _join_panel(site)
+
+
+def start_links(site: Site) -> Callable[[], None]:
+    """Runs the links on an event loop of their own, and returns the function that stops them."""
+    if not site.links:
+        return lambda: None
+    loop = asyncio.new_event_loop()
+    for link in site.links:
+        if isinstance(link, MqttLink):
+            site.registry.listeners.append(partial(_tell, loop, link))
+    task = loop.create_task(run_together(*map(_run, site.links)))
+
+    def run() -> None:
+        with suppress(asyncio.CancelledError):
+            loop.run_until_complete(task)
+
+    def stop() -> None:
+        loop.call_soon_threadsafe(task.cancel)
+        thread.join()
+        for link in site.links:
+            link.close()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return stop
+
+
+def _tell(loop: asyncio.AbstractEventLoop, link: MqttLink, event: Event) -> None:
+    loop.call_soon_threadsafe(link.hear, event)
+
+
+async def _run(link: Link) -> None:
+    async def refresh() -> None:
+        while isinstance(link, MqttLink):
+            link.refresh()
+            await asyncio.sleep(0.25)
+
+    await run_together(link.run(), refresh())
 
 
 def check_links(
@@ -48,22 +91,6 @@ def check_links(
             failure = failure_of(name, trial)
             health[name] = LinkHealth(failure is None, failure or success)
     return health
-
-
-def _join_broker(site: Site) -> None:
-    link = MqttLink(site.config.mqtt, site.home, SitePremises(site))
-    already_waiting = link.outbox.unsent_active_alarms()
-    for alarm in sorted(site.loop.door.alarms - already_waiting):  # the door woke up with these
-        link.hear(Event(site.clock.time(), "alarm", detail={"alarm": alarm}))
-    site.registry.listeners.append(link.hear)
-
-    def notes() -> Iterator[str]:
-        if not link.health.ok and (waiting := link.outbox.waiting_alarms):
-            yield f"Alarm events waiting: {waiting:,}."
-        if lost := link.outbox.lost_alarms:
-            yield f"Alarm events that did not fit the queue, and are only in the log: {lost:,}."
-
-    site.links[link] = notes
 
 
 def _join_panel(site: Site) -> None:
@@ -112,8 +139,9 @@ class SitePremises:
     def time_text(self, timestamp: float) -> str:
         return self._site.clock.text(timestamp, "milliseconds")
 
-    def obey(self, command: Command, deadline: float) -> str | None:
-        return self._site.loop.call(partial(self._obey_in_loop, command, deadline))
+    async def obey(self, command: Command, deadline: float) -> str | None:
+        work = partial(self._obey_in_loop, command, deadline)
+        return await in_thread(partial(self._site.loop.call, work))
 
     def log_refusal(self, command: Command | None, reason: str) -> None:
         self._site.registry.record("command-refused", None, ACTOR, command=command, reason=reason)

@@ -17,7 +17,7 @@ from veingate.control.home import Home
 from veingate.daemon import retention
 from veingate.daemon.config import default_config, load_config
 from veingate.daemon.learning import Learner
-from veingate.daemon.linking import join_links
+from veingate.daemon.linking import join_links, start_links
 from veingate.daemon.server import Server
 from veingate.daemon.site import Site
 from veingate.daemon.systemd import Systemd
@@ -79,6 +79,7 @@ def _serve(site: Site) -> None:
     sys.setswitchinterval(0.001)  # however busy other threads are, the loop's turn comes soon
     gc.freeze()
     site.loop.each_turn.append(systemd.feed_watchdog)
+    stop_links = start_links(site)
     reader = _spawn(site.reader.run)
     _spawn(site.registry.write_for_ever)
     _spawn(server.run)
@@ -89,8 +90,6 @@ def _serve(site: Site) -> None:
     _spawn(partial(_every, 2.0, site.key_check.refresh))
     _spawn(partial(_every, 2.0, retention.Sweeper(site).sweep))
     _spawn(partial(_report_status, site, systemd))
-    for link in site.links:
-        _spawn(link.run)
     systemd.notify("READY=1")
     try:
         site.loop.run()
@@ -101,8 +100,7 @@ def _serve(site: Site) -> None:
         site.reader.stop()
         site.registry.record("stopped")
         site.registry.close()
-        for link in site.links:
-            link.close()
+        stop_links()
         reader.join(5)
 
 

@@ -1,14 +1,19 @@
-"""What both links share: trying for ever in a thread of their own, their health and secrets."""
+"""What all links share: trying for ever on the event loop, their health and their secrets."""
 
+import asyncio
 import logging
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
 from veingate.control.home import Home
 from veingate.errors import VeingateError
 from veingate.values import Value
 
+Result = TypeVar("Result")
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 10.0
 log = logging.getLogger(__name__)
@@ -16,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class LinkHealth(Value):
     ok: bool
-    detail: str  # the cause of a fault in the first sentence, and its remedy after that
+    detail: str  # The first sentence gives the cause of a fault, and the rest its remedy.
 
 
 class Link(ABC):
@@ -29,17 +34,25 @@ class Link(ABC):
         self._retry_seconds = FIRST_RETRY_SECONDS
 
     @abstractmethod
-    def serve(self) -> None:
-        """Connect, and work until the connection fails. A `VeingateError` says why it did."""
+    async def serve(self) -> None:
+        """Connects, and works until the connection fails. A `VeingateError` says why it did."""
 
-    def run(self) -> None:
+    async def run(self) -> None:
+        """Serves again and again, until it is cancelled."""
         while True:
-            self.report(LinkHealth(False, failure_of(self.name, self.serve) or "Connecting."))
-            time.sleep(self._retry_seconds)
+            try:
+                await self.serve()
+            except Exception as error:
+                self.report(LinkHealth(False, _explain(self.name, error)))
+            await asyncio.sleep(self._retry_seconds)
             self._retry_seconds = min(2 * self._retry_seconds, LONGEST_RETRY_SECONDS)
 
+    def notes(self) -> Iterable[str]:
+        """What `status` adds to the health's detail. Any thread may ask."""
+        return ()
+
     def close(self) -> None:  # noqa: B027 - most links keep nothing
-        """Saves whatever must outlast this process."""
+        """Saves whatever must outlast this process. Call it once `run` has ended."""
 
     def report(self, health: LinkHealth) -> None:
         if health == self.health:
@@ -54,20 +67,55 @@ class Link(ABC):
 
 
 def failure_of(name: str, work: Callable[[], object]) -> str | None:
-    """Why the work of a link failed. That work imports its client library, which is an extra."""
+    """Tries some work of a link, and says why it failed, if it did."""
     try:
         work()
-    except VeingateError as error:
+    except Exception as error:
+        return _explain(name, error)
+    return None
+
+
+def _explain(name: str, error: Exception) -> str:
+    if isinstance(error, VeingateError):
         return str(error)
-    except ModuleNotFoundError as error:
+    if isinstance(error, ModuleNotFoundError):  # Each link's client library is an extra.
         return (
             f"The Python module {error.name} is not installed. Run the installer again, or "
             f"`pip install 'veingate[{name}]'` in veingate's environment."
         )
-    except Exception as error:  # a library that chokes on what its peer sent
-        log.exception("The %s link failed.", name.upper())
-        return f"The link failed with {type(error).__name__}. See `journalctl -u veingate`."
-    return None
+    log.error("The %s link failed.", name.upper(), exc_info=error)
+    return f"The link failed with {type(error).__name__}. See `journalctl -u veingate`."
+
+
+async def in_thread(work: Callable[[], Result]) -> Result:
+    """Runs work that may block. Unlike with `asyncio.to_thread`, the process can end meanwhile."""
+    future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+async def run_together(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """When one of them fails, the others are cancelled, and its error is raised as it is.
+
+    Before Python 3.13, a `TaskGroup` loses a cancellation that comes together with a failure.
+    """
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+        for task in done:
+            task.result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
 
 
 def read_secret(home: Home, name: str, remedy: str) -> str:

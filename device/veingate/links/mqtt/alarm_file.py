@@ -1,5 +1,6 @@
 """Keeps the alarms that wait for the broker in a file, so that a restart does not lose them."""
 
+import asyncio
 import threading
 import time
 from contextlib import suppress
@@ -10,6 +11,7 @@ from veingate.access.events import Event
 from veingate.control.home import Home
 from veingate.errors import VeingateError
 from veingate.files import replacing
+from veingate.links.link import in_thread
 from veingate.links.mqtt.outbox import Outbox
 from veingate.values import Value
 
@@ -18,7 +20,7 @@ RETRY_SECONDS = 5.0
 
 
 class Unsent(Value):
-    events: list[Event]  # an alarm's event holds nothing about a person
+    events: list[Event]  # An alarm's event holds nothing about a person.
     lost: int
 
 
@@ -28,7 +30,8 @@ class AlarmFile:
     def __init__(self, home: Home, outbox: Outbox) -> None:
         self._outbox = outbox
         self._on_disk, self._in_memory = home.state / NAME, home.runtime / NAME
-        self._saving = threading.Lock()
+        self._unsent = Unsent([], 0)
+        self._writing = threading.Lock()
 
     def load(self) -> None:
         for path in (self._in_memory, self._on_disk):
@@ -39,17 +42,27 @@ class AlarmFile:
                     self._outbox.add(event, time.monotonic())
                 return
 
-    def save_for_ever(self) -> None:
+    async def keep_saved(self) -> None:
         changed, is_saved = self._outbox.alarms_changed, True
         while True:
-            changed.wait(None if is_saved else RETRY_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None if is_saved else RETRY_SECONDS):
+                    await changed.wait()
             changed.clear()
-            is_saved = self.save()
+            self._copy_outbox()
+            is_saved = await in_thread(self._write)
 
-    def save(self) -> bool:
-        """Returns whether the disk is now up to date."""
-        with self._saving:
-            unsent = Unsent(self._outbox.unsent_alarms(), self._outbox.lost_alarms)
+    def save(self) -> None:
+        self._copy_outbox()
+        self._write()
+
+    def _copy_outbox(self) -> None:
+        self._unsent = Unsent(self._outbox.unsent_alarms(), self._outbox.lost_alarms)
+
+    def _write(self) -> bool:
+        """Writes the latest copy, and returns whether the disk took it."""
+        with self._writing:
+            unsent = self._unsent
             text = msgspec.json.encode(unsent)
             with suppress(OSError, VeingateError), replacing(self._in_memory) as file:
                 file.write(text)

@@ -10,23 +10,23 @@ FRESH_SECONDS = 5.0
 MOST_COMMANDS, WINDOW_SECONDS = 20, 10.0
 
 
-class Lock(Protocol):
-    def obey(self, command: Command, deadline: float) -> str | None:
-        """Act and log it, unless the monotonic deadline has passed. Returns why not."""
+class RemoteLock(Protocol):
+    async def obey(self, command: Command, deadline: float) -> str | None:
+        """Acts and logs it, unless the monotonic deadline has passed. Returns why it did not."""
 
     def log_refusal(self, command: Command | None, reason: str) -> None: ...
 
 
-class Remote:
+class CommandFilter:
     """However much is published, the log grows by a bounded amount in each window."""
 
-    def __init__(self, lock: Lock, *, enabled: bool) -> None:
+    def __init__(self, lock: RemoteLock, *, enabled: bool) -> None:
         self._lock, self._enabled = lock, enabled
         self._recent: deque[float] = deque([-math.inf], maxlen=MOST_COMMANDS)
         self._logged: dict[str, float] = {}
 
-    def hear(self, payload: bytes, now: float, *, retained: bool, sent_after: float) -> None:
-        if not payload:  # someone has cleared a retained command
+    async def hear(self, payload: bytes, now: float, *, retained: bool, sent_after: float) -> None:
+        if not payload:  # Someone has cleared a retained command.
             return
         command = COMMANDS.get(payload.strip().upper())
         if not self._enabled:
@@ -39,7 +39,7 @@ class Remote:
             reason = "too-many"
         else:
             self._recent.append(now)
-            reason = self._lock.obey(command, sent_after + FRESH_SECONDS)
+            reason = await self._lock.obey(command, sent_after + FRESH_SECONDS)
         if reason and now - self._logged.get(reason, -math.inf) >= WINDOW_SECONDS:
             self._logged[reason] = now
             self._lock.log_refusal(command, reason)

@@ -69,6 +69,10 @@ class MqttSettings(Section):
     def broker_port(self) -> int:
         return self.port or (8883 if self.tls else 1883)
 
+    @property
+    def broker(self) -> str:
+        return f"{self.host}:{self.broker_port}"
+
     def topic(self, leaf: str) -> str:
         """No topic name holds anything about a person."""
         return f"{self.topic_prefix}/{self.id}/{leaf}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from veingate.control.home import Home
 from veingate.hardware.signals import Indicators
-from veingate.links.link import Link, LinkHealth
+from veingate.links.link import Link, LinkHealth, in_thread
 from veingate.links.osdp.annunciator import DARK, Annunciator
 from veingate.links.osdp.identity import serial_number
 from veingate.links.osdp.key import read_key
@@ -60,7 +60,10 @@ class OsdpLink(Link):
     def indicators(self, now: float) -> Indicators:
         return self._annunciator.at(now) if self.health.ok else DARK
 
-    def serve(self) -> None:
+    async def serve(self) -> None:
+        await in_thread(self._serve)
+
+    def _serve(self) -> None:
         with open_bus(self._settings, self._home, read_key(self._home), self._tampered) as bus:
             self._annunciator = bus.annunciator
             offered: Read | None = None
