@@ -12,6 +12,7 @@ from veingate.reader.protocol import Done, EnrolLive, Sample, Verdict
 from veingate.recognition.recognizer import AlreadyEnrolled
 from veingate.vision.calibration import Calibration
 from veingate.vision.liveness_look import Look
+from veingate.vision.posture import posture_advice
 
 PROMPTS = (
     "Lay the finger flat on the glass, with its tip against the stop.",
@@ -94,7 +95,7 @@ class Enrolment:
             self._interruptions.append((error.label, sample))
             return SOMEONE_ELSES, error.label
         if not agrees:
-            return self._note_mismatch(), None
+            return self._note_mismatch(posture_advice(look.finger)), None
         self._keep(sample, look)
         return "", None
 
@@ -116,10 +117,10 @@ class Enrolment:
             return True
         return bool(self._samples) and self._gallery.same_finger(sample, self._samples)
 
-    def _note_mismatch(self) -> str:
+    def _note_mismatch(self, posture: str) -> str:
         self._mismatches += 1
         if self._mismatches < MOST_MISMATCHES:
-            return MISMATCH
+            return posture or MISMATCH
         self._samples, self._spreads, self._mismatches = [], [], 0
         return START_AGAIN
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from veingate.reader.capture import Capture
 from veingate.reader.gallery import ATTEMPTS, Gallery
 from veingate.reader.protocol import Verdict
+from veingate.vision.posture import posture_advice
 
 
 def identify(capture: Capture, gallery: Gallery) -> Verdict:
@@ -26,6 +27,7 @@ def identify(capture: Capture, gallery: Gallery) -> Verdict:
             label=finding.match.label if finding.match else None,
             score=float(finding.score),
             margin=float(finding.margin),
+            advice="" if finding.match else posture_advice(look.finger),
             learned=gallery.sample(finger, look.levels) if is_sure else None,
         )
         if finding.match:

@@ -16,12 +16,14 @@ from veingate.vision.frame import NO_FINGER, Floats, Image, blur, middle
 MIN_LENGTH, MAX_LENGTH = 1.0, 7.0  # in widths of the finger
 MAX_ROUGHNESS = 1.5  # rows by which an edge bends every 16 columns, on average
 MIN_OUTLINE = 1.3  # the step in shade across the clearer edge, against the usual one within
+BORDER, CROPPED_SHARE = 3, 0.95  # rows, and the share of the length with both edges that near
 DARK, GLARE = 10, 250  # grey levels
 MAX_GLARE = 0.6  # share of the finger
 MIN_DETAIL, GOOD_DETAIL = 2e-4, 2.5e-3
 NOISE_DETAIL = 0.055  # of its fine detail, white noise keeps less than this at the veins' scale
 
 TOO_SHORT = "Only part of a finger shows: slide it further in, up to the stop."
+CROPPED = "No finger found, or the picture is cropped inside it: both of its edges must be in view."
 TOO_DARK = "The finger is too dark: lay it flat under the lights, or raise the exposure."
 TOO_BRIGHT = "The finger is washed out: centre it under the lights, or lower the exposure."
 NO_VEINS = "No veins show: use a bare finger, press lightly and hold still."
@@ -44,7 +46,11 @@ def judge(finger: Finger) -> Quality:
         return Quality(0, NO_FINGER)
     if length < MIN_LENGTH * width:
         return Quality(0, TOO_SHORT)
-    if not _has_outline(finger):
+    at_borders = (edges[0] < BORDER) & (edges[1] > len(finger.image) - 1 - BORDER)
+    has_outline = _has_outline(finger)
+    if at_borders.mean() > (CROPPED_SHARE if has_outline else 0.3):
+        return Quality(0, CROPPED)
+    if not has_outline:
         return Quality(0, NO_FINGER)
 
     skin = finger.stretch(32, 64)[4:-4, 2:-2]
