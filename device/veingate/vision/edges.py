@@ -3,33 +3,42 @@
 Every strong left-to-right path through the brightness slopes is a candidate: the finger's edges,
 but also the holder's, a lit background's and the larger veins. The finger is the pair of
 candidates that looks most like one, whether it is brighter than its background or darker.
+A band between two of the holder's edges is never a finger, however clear it is.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from veingate.errors import UnusableImage
 from veingate.vision.frame import NO_FINGER, VIEW_WIDTH, Floats, Image, blur, middle, resize
+from veingate.vision.paths import (
+    MACHINED,
+    REACH,
+    STATIONS,
+    Paths,
+    Rows,
+    edge_strength,
+    find_paths,
+    unevenness,
+)
 
-STATIONS = 40  # columns at which an edge is placed; even, so that paths meet in the middle
-MAX_STEP = 5  # rows that an edge may move from one station to the next
-STEP_COST = 0.035
-CANDIDATES = 5  # for each sign of slope
-MIN_WIDTH = 30
-MIN_MERIT = 0.1
-BORDER_STRENGTH = 0.35
-INSET = 5  # rows inside an edge that its own slope reaches
+MIN_WIDTH, BROAD = 30, 90  # rows
+MIN_CLEARNESS, MIN_MERIT = 0.15, 0.1
+OWN_SUPPORT = 0.13  # the least mean strength of the clearer edge that is not the holder's
+VEIN = 0.3  # the mean strength that a path within a finger may have
+# What each of these takes from a pair's merit.
+RIGID_COST, LEAP_COST, WITHIN_COST = 0.2, 1.5, 0.6
+DARK_COST, NARROW_COST, SIDE_COST = 0.2, 0.5, 0.3
+PARALLEL = 0.7  # rows; a finger's width varies more than this
+MOST_TRIES = 6
 SMOOTHING = 8  # columns
 
 _STATIONS = np.arange(STATIONS)
 _TO_COLUMNS = blur(
     np.repeat(np.eye(STATIONS, dtype=np.float32), VIEW_WIDTH // STATIONS, 1), SMOOTHING, 0.1
 )
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -40,67 +49,60 @@ class Edges:
     stop: int
 
 
-def find_edges(image: Image) -> Edges:
-    """Raises `UnusableImage` if no two paths could be a finger's edges."""
-    shades = resize(image.astype(np.float32), len(image), STATIONS)
-    strength = _edge_strength(shades)
-    paths = _best_paths(strength)
-    sign, top, bottom = _likeliest_pair(paths, strength, shades)
-    support = strength[sign, top, _STATIONS] + strength[1 - sign, bottom, _STATIONS]
-    start, stop = _extent(bottom - top, support / 2)
-    edges = np.stack([_steepest(strength[sign], top), _steepest(strength[1 - sign], bottom)])
-    smooth_top, smooth_bottom = _tapered(edges) @ _TO_COLUMNS
-    return Edges(smooth_top, smooth_bottom, start, stop)
+def find_edges(image: Image, fixed: Sequence[Floats] = ()) -> Edges:
+    """Raises `UnusableImage` if no two paths could be a finger's edges.
 
-
-def _edge_strength(shades: Floats) -> Floats:
-    """How surely brightness rises downwards, and how surely it falls: (sign, row, station).
-
-    It levels off towards 1, so that a faint edge counts and glare counts little more.
+    `fixed` holds lines that are known to be the holder's, as a row for each station.
     """
-    root = np.sqrt(blur(shades, 0.3, 1.0) * np.float32(255 / max(shades.max(), 1)) + 2)
-    padded = np.concatenate([root[:1], root[:1], root, root[-1:], root[-1:]])
-    slope = padded[4:] - padded[:-4]
-    rising = slope / (np.abs(slope) + 1.5)
-    # Where a bright finger overflows the frame, the frame's border stands in for its edge.
-    border = BORDER_STRENGTH * (root[[0, -1]] / 5 - 1).clip(0, 1)
-    rising[0], rising[-1] = np.maximum(rising[0], border[0]), np.minimum(rising[-1], -border[1])
-    return np.stack([rising, -rising])
+    for edges in likely_edges(image, fixed):
+        return edges
+    raise UnusableImage(NO_FINGER)
 
 
-def _best_paths(strength: Floats) -> Rows:
-    """For each sign, the best paths through distinct rows of the middle: (sign, path, station)."""
-    half, rows = STATIONS // 2, strength.shape[1]
-    # Both signs are swept from both ends at once, as four lanes of one long padded column.
-    lanes = np.full((half, 2, 2, rows + 2 * MAX_STEP), -np.inf, np.float32)
-    lanes[:, :, 0, MAX_STEP:-MAX_STEP] = strength[:, :, :half].transpose(2, 0, 1)
-    lanes[:, :, 1, MAX_STEP:-MAX_STEP] = strength[:, :, : half - 1 : -1].transpose(2, 0, 1)
-    totals = lanes.reshape(half, -1)
-    steps = np.arange(-MAX_STEP, MAX_STEP + 1)
-    costs = (STEP_COST * np.abs(steps) ** 1.5).astype(np.float32)
-    inner = totals.shape[1] - 2 * MAX_STEP
-    reachable = np.lib.stride_tricks.sliding_window_view(totals, inner, axis=1)
-    for station in range(1, half):
-        totals[station, MAX_STEP:-MAX_STEP] += (reachable[station - 1] - costs[:, None]).max(0)
-
-    through = lanes[-1].sum(1)
-    peaks = np.where(through >= cv2.dilate(through, np.ones((1, 9), np.uint8)), through, -np.inf)
-    middles = np.argsort(-peaks, axis=1, kind="stable")[:, :CANDIDATES]
-    middles = middles.clip(MAX_STEP, MAX_STEP + rows - 1)
-    lane_starts = np.arange(4).reshape(2, 2, 1) * lanes.shape[-1]
-    trail = [lane_starts + middles[:, None]]
-    for station in range(half - 2, -1, -1):
-        options = totals[station][trail[-1][..., None] + steps] - costs
-        trail.append(trail[-1] + options.argmax(-1) - MAX_STEP)
-    outwards = np.stack(trail, -1) - lane_starts[..., None] - MAX_STEP
-    return np.concatenate([outwards[:, 0, :, ::-1], outwards[:, 1]], -1)
+def likely_edges(image: Image, fixed: Sequence[Floats] = ()) -> Iterator[Edges]:
+    """Each band that could be a finger, the likeliest first. No two of them overlap."""
+    shades = resize(image.astype(np.float32), len(image), STATIONS)
+    strength = edge_strength(shades)
+    paths = find_paths(strength, fixed)
+    merit, level = _merits(paths, strength, shades), paths.rows.mean(-1)
+    for _ in range(MOST_TRIES):
+        if merit.max() < MIN_MERIT:
+            return
+        sign, upper, lower = np.unravel_index(merit.argmax(), merit.shape)
+        merit[sign, upper, lower] = -np.inf
+        pair = [sign, 1 - sign], [upper, lower]
+        top, bottom = paths.rows[pair]
+        start, stop = _extent(bottom - top, paths.strength[pair].mean(0))
+        smooth_top, smooth_bottom = _tapered(paths.lines[pair]) @ _TO_COLUMNS
+        edges = Edges(smooth_top, smooth_bottom, start, stop)
+        if stop - start < VIEW_WIDTH // 8 or is_machined(edges.top, edges.bottom, start, stop):
+            continue
+        yield edges
+        is_below, _ = _by_pair(level > bottom.mean() - REACH)
+        _, is_above = _by_pair(level < top.mean() + REACH)
+        merit[~(is_above | is_below)] = -np.inf
 
 
-def _likeliest_pair(paths: Rows, strength: Floats, shades: Floats) -> tuple[int, Rows, Rows]:
-    """The top edge's sign, the top edge and the bottom edge."""
-    support = strength[np.arange(2)[:, None, None], paths, _STATIONS].mean(-1).clip(0)
-    # Axes from here on: the top edge's sign, top candidate, bottom candidate, station.
-    top, bottom = paths[:, :, None], paths[::-1, None]
+def is_machined(top: Floats, bottom: Floats, start: int, stop: int) -> bool:
+    """Whether both edges are truer than any finger's, or nearly so and parallel as well."""
+    step = VIEW_WIDTH // STATIONS
+    lines = np.stack([top, bottom])[:, start + step // 2 : stop : step]
+    strays, taper = unevenness(lines).max(), np.std(lines[1] - lines[0])
+    return bool(strays < MACHINED or (strays < 3 * MACHINED and taper < PARALLEL))
+
+
+def _by_pair(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each path's values as the top edge's and as the bottom edge's of every pair.
+
+    The axes of a pair are the top edge's sign, the top path and the bottom path.
+    """
+    return values[:, :, None], values[::-1, None]
+
+
+def _merits(paths: Paths, strength: Floats, shades: Floats) -> Floats:
+    """How much each pair of paths looks like a finger."""
+    support = paths.strength.mean(-1).clip(0)
+    top, bottom = _by_pair(paths.rows)
     widths = np.sort(bottom - top)
     narrow, usual = widths[..., STATIONS // 4], widths[..., STATIONS // 2].clip(1)
 
@@ -109,15 +111,32 @@ def _likeliest_pair(paths: Rows, strength: Floats, shades: Floats) -> tuple[int,
     flaws = np.float32(0.6) * ((shades > 0.94 * brightest) | (shades < 0.04 * brightest))
     flaws += np.float32(3) * (np.abs(strength[0]) > 0.6)
     above = np.cumsum(flaws, 0)
-    upper, lower = np.minimum(top + INSET, len(above) - 1), np.maximum(bottom - INSET, 0)
+    upper, lower = np.minimum(top + REACH, len(above) - 1), np.maximum(bottom - REACH, 0)
     inside = above[lower, _STATIONS].mean(-1) - above[upper, _STATIONS].mean(-1)
-    merit = np.sqrt(support[:, :, None] * support[::-1, None])
+    merit = np.sqrt(np.multiply(*_by_pair(support)))
     merit -= np.maximum(0.75 - narrow / usual, 0) + np.maximum(inside, 0) / usual
-    merit[usual < MIN_WIDTH] = -np.inf
-    sign, upper, lower = np.unravel_index(merit.argmax(), merit.shape)
-    if merit.max() < MIN_MERIT:
-        raise UnusableImage(NO_FINGER)
-    return int(sign), paths[sign, upper], paths[1 - sign, lower]
+    merit[(usual < MIN_WIDTH) | (merit < MIN_CLEARNESS)] = -np.inf
+
+    # The holder may hide one of a finger's edges, or the frame cut it off, but not both.
+    narrowness = (1 - usual / BROAD).clip(0)
+    own_support = np.maximum(*_by_pair(support * (1 - paths.rigidity)))
+    hidden = np.maximum(*_by_pair(paths.rigidity))
+    merit[own_support < OWN_SUPPORT + hidden * (OWN_SUPPORT + narrowness / 2)] = -np.inf
+    merit -= RIGID_COST * np.add(*_by_pair(paths.rigidity * ~paths.is_border))
+
+    # A path that leaps has joined two things' edges, and so has a band with a clear edge within.
+    leaps = (np.abs(np.diff(paths.rows[..., : STATIONS * 4 // 5])) > 3).mean(-1)
+    merit -= LEAP_COST * np.add(*_by_pair(leaps))
+    level = np.sort(paths.rows)[..., STATIONS // 2]
+    high, low = _by_pair(level[..., None])
+    is_within = (level.ravel() > high + 2 * REACH) & (level.ravel() < low - 2 * REACH)
+    beyond_veins = (support * (1 + paths.rigidity) - VEIN).clip(0)
+    merit -= WITHIN_COST * (is_within * beyond_veins.ravel()).max(-1)
+
+    # A reader is built round the finger, which is broad in its view and lies near the middle.
+    merit -= NARROW_COST * narrowness + SIDE_COST * ((high + low)[..., 0] / len(shades) - 1) ** 2
+    merit[1] -= DARK_COST  # a dark band may be only the gap between the finger and a lit wall
+    return np.asarray(merit)
 
 
 def _extent(widths: Rows, support: Floats) -> tuple[int, int]:
@@ -127,17 +146,7 @@ def _extent(widths: Rows, support: Floats) -> tuple[int, int]:
     running = np.concatenate([[0], np.cumsum(np.where(clear & wide, 1, -1))])
     stop = int((running - np.minimum.accumulate(running)).argmax())
     start = int(running[: stop + 1].argmin())
-    if stop - start < STATIONS // 8:
-        raise UnusableImage(NO_FINGER)
     return start * VIEW_WIDTH // STATIONS, stop * VIEW_WIDTH // STATIONS
-
-
-def _steepest(strength: Floats, path: Rows) -> Floats:
-    """The path to a fraction of a row: the centre of the slope round it."""
-    rows = (path + np.arange(-2, 3)[:, None]).clip(0, len(strength) - 1)
-    sureness = strength[rows, _STATIONS].clip(0)
-    weights = (sureness / (1 - sureness)) ** 2 + 1e-4
-    return np.asarray((rows * weights).sum(0) / weights.sum(0), np.float32)
 
 
 def _tapered(edges: Floats) -> Floats:
