@@ -122,11 +122,11 @@ class Calibrator:
         imager.tap.stage("gain")
         metering.require_fixed_gain()
         imager.tap.stage("exposure")
-        self.findings.append(metering.set_exposure())
+        metering.set_exposure()
         imager.tap.stage("tone curve")
         tone, described = metering.measure_tone()
         imager.tap.found(tone)
-        self.findings.append(described)
+        self.findings += [metering.aim_at_target(tone), described]
 
         imager.tap.stage("framing")
         level = metering.level

@@ -56,7 +56,7 @@ class Metering:
         if is_readable and seems_automatic() and seems_automatic():
             raise VeingateError(AUTOMATIC_GAIN)
 
-    def set_exposure(self) -> Finding:
+    def set_exposure(self) -> None:
         """Gain adds noise, so it is raised only once the exposure is as long as it can be."""
         imager, (low, high) = self._imager, GOOD_LEVELS
         proven_us = 0
@@ -74,6 +74,22 @@ class Metering:
                 break
             self.level = float(np.clip(self._needed * math.prod(now) / math.prod(better), 0.02, 1))
             self._find_level()
+
+    def aim_at_target(self, tone: Tone) -> Finding:
+        """Until the curve was known, the aim was a grey. In a linear camera that is too bright."""
+        imager, low = self._imager, GOOD_LEVELS[0]
+
+        def find_level() -> None:
+            shown = float(tone.light_of(self._grey(self.level)))
+            self._needed = self.level * tone.target / max(shown, 1e-6)
+            self.level = float(np.clip(self._needed, 0.02, 1))
+
+        find_level()
+        if self.level < low:
+            product = imager.exposure_us * imager.gain * self.level / USUAL_LEVEL
+            imager.set_exposure(*self._settings_for(product))
+            self.level = USUAL_LEVEL
+            find_level()
         remedy = TOO_DARK if self._needed > 2.5 else TOO_BRIGHT if self._needed < low / 4 else ""
         cap = ", which is near the longest that the camera really gives" if self._is_capped else ""
         detail = f"{imager.exposure_us} µs{cap}; gain {imager.gain:.1f}; LEDs at {self.level:.0%}"
@@ -87,8 +103,6 @@ class Metering:
         lit = np.array([self._patches(imager.measure(level * PARTLY)) for level in levels])
         tone = fit_tone(self._patches(dark), lit, levels, black)
         lights = tone.light_of(np.array([TARGET_GREY / 2, TARGET_GREY, 1.5 * TARGET_GREY]))
-        shown = float(tone.light_of(self._grey(self.level)))
-        self.level = float(np.clip(self.level * tone.target / max(shown, 1e-6), 0.02, 1))
         low, high = lights[1:] / lights[:-1]
         detail = f"grey 120 has {low:.1f} times the light of 60, and 180 {high:.1f} times that"
         return tone, finding("tone curve", detail)
@@ -112,13 +126,12 @@ class Metering:
         for asked_us in (exposure_us, round(LONGER * exposure_us)):
             imager.set_exposure(asked_us, gain)
             patches.append(self._patches(imager.measure(np.eye(LEDS)[LEDS // 2])))
-        is_telling = (patches[0] > (patches[0].max() + self._black) / 2) | (
-            patches[0] > TARGET_GREY / 2
-        )
-        is_telling &= patches[0] < 0.8 * CLIPPED_GREY
+        shorter, longer = patches
+        least = min((shorter.max() + self._black) / 2, TARGET_GREY / 2)
+        is_telling = (shorter > least) & (shorter < 0.8 * CLIPPED_GREY)
         if not is_telling.any():
             return True
-        return bool(np.median((patches[1] / patches[0])[is_telling]) > 1 + LEAST_RISE)
+        return bool(np.median((longer / shorter)[is_telling]) > 1 + LEAST_RISE)
 
     def _find_level(self) -> None:
         for _ in range(6):

@@ -25,7 +25,7 @@ PILOT = np.full(LEDS, 0.04)
 # patterns ran into one another.
 SURVEY = np.vstack([PILOT, 0 * PILOT, np.diag(PILOT), 0 * PILOT, PILOT])
 ROWS, COLUMNS = 96, 128  # of the pictures that a survey works on
-BRIGHT = 0.2  # of white: more of the pilot's light than a finger lets through
+BRIGHT = 0.11  # of white: more of the pilot's light than a finger lets through
 NARROW = 0.1  # of an LED's light: less than a finger would carry to its neighbour
 SHADOW = 0.6  # the share of the pilot's light that a finger takes away, at the least
 CLIPPED_SHADOW = 0.35  # and of what shows of it, where the LED is too bright for the camera
