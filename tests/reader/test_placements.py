@@ -97,6 +97,17 @@ def test_a_tap_gets_a_verdict_and_leaves_the_reader_ready(booth):
     assert story(booth) == [Placed, Verdict, Lifted] * 2
 
 
+@pytest.mark.parametrize("pause", [0.7, 1.5])
+def test_a_placement_soon_after_a_tap_is_a_new_one(booth, pause):
+    booth.stage(placement=Placement(finger=1))
+    booth.hear(Placed, 0)
+    booth.stage(placement=None)
+    booth.wait(pause)
+    assert "too soon" in booth.all(Verdict)[0].advice
+    verdict = booth.present(1)
+    assert (verdict.label, verdict.live) == ("ana", True)
+
+
 def test_a_stranger_is_searched_for_at_most_as_often_as_the_risk_allows_for(booth, monkeypatch):
     allowed = []
     examine = booth.gallery._recognizer.examine

@@ -46,16 +46,23 @@ GOOD_NOISE = 1.5  # grey levels; in more, recognition begins to lose faint veins
 MOST_MERGED = 4
 SLOWEST_PATTERN = 0.04  # seconds; with three frames, it is long enough for any camera
 
+LIFTED = "The finger was lifted too soon. Keep it there until the lamp changes."
+
 
 def longest_hold(imager: Imager) -> int:
     return max(3, round(SLOWEST_PATTERN / imager.period))
 
 
 class Capture:
-    """The challenge is drawn once, so that a longer placement gives a recording no more guesses."""
+    """The challenge is drawn once, so that a longer placement gives a recording no more guesses.
 
-    def __init__(self, imager: Imager, response: Response, random: Random) -> None:
-        self._imager, self._response = imager, response
+    `glass` is the empty glass on which the finger threw its shadow, if it did.
+    """
+
+    def __init__(
+        self, imager: Imager, response: Response, random: Random, glass: Glass | None = None
+    ) -> None:
+        self._imager, self._response, self._glass = imager, response, glass
         self._now = imager.clock.monotonic
         self._factors = np.vstack([liveness.draw_challenge(random), np.zeros(LEDS)])
         calibration = imager.calibration
@@ -66,19 +73,19 @@ class Capture:
         )
         self.adjustments = 0
         self._headroom = 1.0
-        self._is_sheet = self._is_settled = False
+        self._is_sheet = self._is_settled = self._may_have_left = False
         self._adjusted_at = self._now()
         self._shots = imager.stream(self._pattern)
         self.looks = self._take_looks()
 
-    def is_false_alarm(self, glass: Glass) -> bool:
+    def is_false_alarm(self) -> bool:
         """Whether the LEDs are in sight again in the next frame. Ask before the first look.
 
         The challenge has begun meanwhile, so a finger that is really there loses no time.
         """
         first = next(self._shots)
         self._shots = chain([first], self._shots)
-        return first is not None and first.step < 0 and not glass.is_covered(first.picture)
+        return first is not None and self._shows_leds(first)
 
     def good_look(
         self,
@@ -109,7 +116,7 @@ class Capture:
         for look in self.looks:
             if look and look.began_at > after:
                 advise(look.advice)
-                if look.advice == OPAQUE:
+                if look.advice in (OPAQUE, LIFTED):
                     return look
                 if not look.advice and (self._is_settled or not (even or look.is_clipped)):
                     if look.live or self._is_sheet or not self._can_answer:
@@ -132,7 +139,14 @@ class Capture:
         return finger.uncropped(self._imager.geometry.kept)
 
     def _pattern(self, step: int) -> tuple[Array, int]:
-        return self.levels * self._factors[step % len(self._factors)], self.hold
+        cycle, place = divmod(step, len(self._factors))
+        if place == PATTERNS and self._may_have_left and cycle % 2:
+            return PILOT, self.hold  # in place of the dark, to see whether the LEDs are in sight
+        return self.levels * self._factors[place], self.hold
+
+    def _shows_leds(self, shot: Shot) -> bool:
+        is_pilot = np.array_equal(shot.levels, PILOT)
+        return is_pilot and self._glass is not None and not self._glass.is_covered(shot.picture)
 
     def _take_looks(self) -> Iterator[Look | None]:
         """An item for each frame, so that the caller keeps time even when no look comes of it."""
@@ -141,6 +155,9 @@ class Capture:
         for shot in self._shots:
             if shot is None or (shot.step < 0 and shot.levels.max() > PILOT.max()):
                 yield None
+                continue
+            if self._shows_leds(shot):
+                yield Look(began_at=shot.exposed_at, seen_at=shot.exposed_at, advice=LIFTED)
                 continue
             cycle[shot.step % len(self._factors)] = replace(shot, picture=shrunk(shot.picture))
             times = [one.exposed_at for one in cycle.values()]
@@ -160,6 +177,7 @@ class Capture:
             if not (look.live or look.advice == OPAQUE) and recent and has_moved(recent[0], look):
                 look = replace(look, advice=HOLD_STILL)
             recent.append(look)
+            self._may_have_left = not look.live
             stamps = [one.exposed_at for one in (*lit, dark)]
             self._imager.tap.look(look, stamps, shown, self._response)
             # Once shown to be a sheet it stays one, or noise would let it pass in the end.

@@ -41,8 +41,9 @@ class Placements:
         while True:
             is_sure = sentry.await_finger()
             assert sentry.glass is not None
-            capture = Capture(self._imager, sentry.response, self.random)
-            if is_sure or not capture.is_false_alarm(sentry.glass):
+            glass = None if is_sure else sentry.glass
+            capture = Capture(self._imager, sentry.response, self.random, glass)
+            if is_sure or not capture.is_false_alarm():
                 self.note_arrival()
                 return capture
             self._imager.show(PILOT)
