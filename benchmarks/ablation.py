@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.accuracy import Rows, markdown
 from benchmarks.corpus import RealSet, load
 from veingate.evaluation.pairs import trade_off
-from veingate.recognition.lbp_svm import Probe, alignment, code, glass, patterns, weights
+from veingate.recognition.lbp_svm import Probe, alignment, code, glass, patterns, scoring, weights
 from veingate.simulator.grime import KINDS, Grime
 from veingate.vision import finger
 from veingate.vision.frame import Floats
@@ -54,10 +54,11 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager[None]]] = {
     "Second order (plain LBP)": lambda: replaced((patterns, "curvatures", first_order)),
     "Levelling": lambda: replaced((patterns, "levelled", lambda planes, _: planes)),
     "Removing shared trends": lambda: replaced((patterns, "detrended", lambda planes: planes)),
+    "Sharpening": lambda: replaced((scoring, "PREDICTABLE", 0)),
     "SVM weights": lambda: replaced((weights, "_TABLE", np.full_like(weights._TABLE, 3))),
     "Far rolls (28 degrees only)": lambda: replaced((alignment, "MAX_ROLL", 8)),
     "Elastic strips": lambda: replaced((alignment, "BEND_COST", 1.0)),
-    "Normalising": lambda: replaced((code, "_gain", lambda signs: 1 / signs.std())),
+    "Normalising": lambda: replaced((scoring, "gain", lambda signs: 1 / signs.std())),
     "Discounting the glass": lambda: replaced(
         (glass, "without_glass", lambda *arguments: arguments[-1])
     ),

@@ -13,9 +13,9 @@ from veingate.vision.frame import (
     Floats,
     Image,
     View,
+    blur,
     check_frame,
     check_tip,
-    middle,
     resize,
     view_of,
 )
@@ -23,6 +23,7 @@ from veingate.vision.frame import (
 HALF_ARC = math.radians(70)  # nearer the edges than this, the skin is seen too obliquely to read
 SLOPE_NOISE = 0.03  # a finger that seems to tilt less than this may only be bent
 MIN_FILL = 0.7  # the least share of the view's width that the finger takes
+UNROLLED_LENGTH = 2.8  # in widths of the finger
 
 
 @dataclass(frozen=True)
@@ -39,29 +40,54 @@ class Finger(View):
         x, y = self._grid(np.linspace(-1, 1, 2 * rows), np.arange(self.start, self.stop))
         return resize(_sample(self.image, x, y), rows, columns)
 
-    def unroll(self, rows: int, columns: int) -> Floats:
-        """The skin at equal angles round a cylinder, so that a roll becomes a shift in rows.
+    def width(self) -> float:
+        """The usual rows from edge to edge, leaving out the narrowest quarter, such as the tip."""
+        widths = np.sort((self.bottom - self.top)[self.start : self.stop])
+        return float(widths[len(widths) // 4 :].mean())
 
-        It spans the whole view, so that its scale does not depend on where the finger ends.
+    def unrolled_span(self) -> tuple[float, float]:
+        """The view's x at which the unrolled skin starts and stops, which may be beyond the view.
+
+        Its length is set by the finger's own width, so it is the same skin at any camera's scale.
         """
+        centre, half = (self.start + self.stop - 1) / 2, UNROLLED_LENGTH * self.width() / 2
+        return centre - half, centre + half
+
+    def unrolled_columns(self, columns: int) -> Floats:
+        """The view's x at the middle of each of so many unrolled columns."""
+        first, last = self.unrolled_span()
+        shares = (np.arange(columns) + 0.5) / columns
+        return np.asarray(first + shares * (last - first), np.float32)
+
+    def unroll(self, rows: int, columns: int) -> Floats:
+        """The skin at equal angles round a cylinder, so that a roll becomes a shift in rows."""
         centre, radius = self.axis(columns)
-        across, along = heights(rows), np.arange(columns, dtype=np.float32)
-        x = along - self.lean() * columns * across
-        y = _sample(centre + across * radius, x, np.indices(x.shape, np.float32)[0])
-        return _sample(resize(self.image.astype(np.float32), len(self.image), columns), x, y)
+        across, along = heights(rows), self.unrolled_columns(columns)
+        step = float(along[1] - along[0])
+        leaning = np.arange(columns, dtype=np.float32) - self.lean() * columns * across
+        y = _sample(centre + across * radius, leaning, np.indices(leaning.shape, np.float32)[0])
+        # The blur stands in for the pixels that lie between two columns.
+        shades = blur(self.image.astype(np.float32), step / 3, 0.1)
+        return _sample(shades, along[0] + leaning * step, y)
 
     def axis(self, columns: int) -> Floats:
-        """The row of the finger's middle, and its half width, at even steps along the view."""
-        doubled = np.array([self.bottom + self.top, self.bottom - self.top])
-        return resize(doubled * np.float32(0.5), 2, columns)
+        """The row of the finger's middle, and its half width, at each unrolled column."""
+        along = self.unrolled_columns(columns)
+        top, bottom = (
+            np.interp(along, np.arange(VIEW_WIDTH), edge) for edge in (self.top, self.bottom)
+        )
+        return np.array([(bottom + top) / 2, (bottom - top) / 2], np.float32)
 
     def lean(self) -> float:
-        """How far back a cut square across a tilted finger meets its lower edge, in view widths."""
+        """How far back a cut square across a tilted finger meets its lower edge.
+
+        It is given as a share of the unrolled length.
+        """
         top, bottom = self.top[self.start : self.stop], self.bottom[self.start : self.stop]
         along = np.arange(len(top)) - (len(top) - 1) / 2
         slope = (top + bottom) @ along / (2 * along @ along)
         slope = np.sign(slope) * max(0, abs(slope) - SLOPE_NOISE)
-        return float(middle(bottom - top) / 2 * slope / (1 + slope**2) / VIEW_WIDTH)
+        return float(slope / (1 + slope**2) / 2 / UNROLLED_LENGTH)
 
     def points(self, rows: int, columns: int) -> tuple[Floats, Floats]:
         """The frame's x and y at a grid over the finger, from base to tip and edge to edge."""

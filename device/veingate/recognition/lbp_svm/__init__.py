@@ -1,20 +1,19 @@
 """The default method: second-order binary patterns, weighted by an SVM's view of each cell.
 
-In pipeline order: patterns, weights, code, sketch (the first pass), glass, alignment, nudge.
+In order: patterns, weights, code, sketch (the first pass), glass, alignment, scoring, nudge.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from veingate.recognition.lbp_svm import alignment, glass, nudge
+from veingate.recognition.lbp_svm import glass, nudge, scoring
 from veingate.recognition.lbp_svm.code import LAYOUT, Records, encode, records, weighted_signs
 from veingate.recognition.lbp_svm.patterns import COLUMNS, ROWS
 from veingate.recognition.method import Code
 from veingate.vision.finger import Finger
 from veingate.vision.frame import Floats, Image
 
-STRANGER_MEAN, STRANGER_DEVIATION = 0.0465, 0.0048  # of the agreement, once gains are applied
 SCREEN = 2.0
 FAINT_DIRT = 22.0  # the most that dirt scores if it hardly deepens a pattern
 DEEPER_DIRT = 1200  # and what it may add for each unit of depth beyond that
@@ -28,7 +27,7 @@ class Probe:
     def __init__(self, code: Code) -> None:
         self._record = records(code)
         self.signs = weighted_signs(self._record)[0]
-        self._aligner = alignment.Aligner(self.signs)
+        self._aligner = scoring.aligner_for(self.signs)
 
     def scores(self, codes: Code, *, trust_glass: bool = False) -> Floats:
         """How many standard deviations better than a stranger's each code fits."""
@@ -40,8 +39,7 @@ class Probe:
             if not trust_glass:
                 patterns = glass.without_glass(self._record, self.signs, batch, patterns)
             agreement[first : first + BATCH] = self._aligner.agreement(patterns)
-        agreement *= self._record["gain"] * templates["gain"]
-        return (agreement - STRANGER_MEAN) / STRANGER_DEVIATION
+        return scoring.score(agreement, self._record["gain"] * templates["gain"])
 
     def screened_scores(self, codes: Code) -> Floats:
         """As `scores`, but those far below any threshold are not discounted: half the work."""
@@ -74,7 +72,7 @@ class Probe:
 
 
 class LbpSvm:
-    version = "1"
+    version = "2"
     code_size = LAYOUT.itemsize
 
     def encode(self, finger: Finger) -> Code:

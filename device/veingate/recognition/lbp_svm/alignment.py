@@ -5,11 +5,11 @@ import numpy as np
 from veingate.recognition.lbp_svm.patterns import COLUMNS, PLANES, ROWS
 from veingate.vision.frame import Floats
 
-MAX_ROLL, MAX_SLIDE = 20, 13  # cells: 70 degrees, and a sixth of the view
+MAX_ROLL, MAX_SLIDE = 20, 15  # cells: 70 degrees, and half of the finger's width
 STRIPS = 8
-BEND_COST = 0.002  # for each row or column by which a strip strays from the one before
+BEND_COST = 0.003  # for each row or column by which a strip strays from the one before
 OVERLAP_POWER = 0.65  # at 0.5, chance agreement would spread alike at all rolls
-BANDWIDTH = 0.65  # the share of frequencies across the finger that is kept: the rest is noise
+BANDWIDTH = 0.7  # the share of frequencies across the finger that is kept: the rest is noise
 
 _STRIP_VALUES = COLUMNS // STRIPS * PLANES
 

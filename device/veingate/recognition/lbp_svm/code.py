@@ -1,14 +1,13 @@
 """The bytes that stand for a finger, and how they are made."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veingate.recognition.lbp_svm import sketch, weights
+from veingate.recognition.lbp_svm import scoring, sketch, weights
 from veingate.recognition.lbp_svm.patterns import COLUMNS, PLANES, ROWS, find_patterns
 from veingate.recognition.method import Code
 from veingate.vision.finger import Finger
-from veingate.vision.frame import VIEW_WIDTH, Floats, middle
+from veingate.vision.frame import Floats, middle
 
 AXIS_POINTS = 16
 
@@ -18,7 +17,7 @@ LAYOUT = np.dtype(
     [
         ("sketch", "u1", sketch.SIZE),
         ("cells", "u1", (ROWS, COLUMNS // 2)),  # two cells' six bits, below two bits of trust
-        ("gain", "<f4"),  # see `_gain`
+        ("gain", "<f4"),  # see `scoring.gain`
         ("depth", "<f4"),
         ("span", "<f4", 2),  # where the columns start and stop on the glass, in frame lengths
         ("axis", "<f4", (2, AXIS_POINTS)),  # the finger's middle and half width, likewise
@@ -35,19 +34,18 @@ _WEIGHTED_SIGNS *= weights.WEIGHTS[_BYTES >> 2 * PLANES]
 def encode(finger: Finger) -> Code:
     patterns = find_patterns(finger)
     trust = weights.trust(patterns)
-    trust[[0, -1]] = trust[[0, -1]].clip(0, 1)  # these rows show the edge as much as the skin
-    first, last = (column * trust.shape[1] // VIEW_WIDTH for column in (finger.start, finger.stop))
-    trust[:, :first] = trust[:, last:] = 0
+    trust[[0, -1]] = 0  # these rows show the edge as much as the skin
     bits = (patterns.planes > 0).view(np.uint8).reshape(ROWS, -1, 2 * PLANES) @ _BIT_VALUES
 
     record = np.zeros(1, LAYOUT)
-    record["cells"] = bits | trust << 2 * PLANES
+    pairs = slice(patterns.columns.start // 2, patterns.columns.stop // 2)
+    record["cells"][0, :, pairs] = bits | trust << 2 * PLANES
     signs = weighted_signs(record)[0]
     record["sketch"] = sketch.sketch_of(signs)
-    record["gain"] = _gain(signs)
+    record["gain"] = scoring.gain(signs)
     record["depth"] = middle(patterns.depth)
     along, across, pixel_length, pixel_breadth = finger.placing()
-    record["span"] = along + (np.array([0, VIEW_WIDTH]) - 0.5) * pixel_length
+    record["span"] = along + np.array(finger.unrolled_span()) * pixel_length
     record["axis"] = finger.axis(AXIS_POINTS) * pixel_breadth + [[across], [0]]
     record["lean"] = finger.lean()
     return record.view(np.uint8)
@@ -61,20 +59,3 @@ def records(codes: Code) -> Records:
 def weighted_signs(codes: Records) -> Floats:
     """Each bit as plus or minus its cell's weight: (code, row, column, plane)."""
     return _WEIGHTED_SIGNS.take(codes["cells"], 0).reshape(-1, ROWS, COLUMNS, PLANES)
-
-
-def _gain(signs: Floats) -> float:
-    """The factor that gives this pattern the same chance agreement with strangers as any other.
-
-    Chance agreement spreads more widely if a pattern repeats itself, which shows in its power
-    spectrum, or if its weight lies in a small area. Both are known from the pattern alone, so
-    scores need no cohort and mean the same with one finger enrolled as with thousands.
-    """
-    energy = cv2.blur(np.square(signs[..., 0]), (7, 7))
-    if not energy.any():
-        return 0
-    spectra = (cv2.dft(plane, flags=cv2.DFT_COMPLEX_OUTPUT) for plane in cv2.split(signs))
-    parts = np.square(list(spectra)).sum(0)
-    power = (parts[..., 0] + parts[..., 1]) / signs.size
-    bunching = np.square(energy).mean() / energy.mean() ** 2
-    return float((np.square(power).mean() * bunching) ** -0.25)

@@ -11,7 +11,12 @@ from veingate.vision.frame import Floats, blur, middle, resize
 ROWS, COLUMNS, PLANES = 40, 80, 3  # a row is 3.5 degrees of roll
 BLACK_LEVEL = 10  # added before the logarithm, so that noise in the dark stays small
 SPECK_DEPTH = 4  # times the usual departure from the local median
-TREND_ALONG, TREND_ACROSS = 13, 21  # cells
+SMOOTHING = 1.0, 1.6  # along and across, in samples of the skin: 2 and 3 to a cell
+CLEAN_GRAIN = 0.45  # of the depth: a picture with more is smoothed more, in proportion
+MAX_SMOOTHING = 2.2  # times the usual
+FAINT = 0.3  # of the usual depth: levelling leaves weaker features weak
+TREND_ALONG, TREND_ACROSS = 12, 10  # cells: the standard deviations of the windows
+JOINT_SHARE = 0.8  # of the trend across is taken out, since the joints say a little of the finger
 
 # The centre against the mean of opposite neighbours: spots, lines along or across, slanted lines.
 KERNELS = np.array(
@@ -26,18 +31,44 @@ KERNELS = np.array(
 
 @dataclass(frozen=True)
 class Patterns:
+    columns: slice  # those of the grid that lie on the finger, which are all that the rest cover
     planes: Floats  # (row, column, plane): their signs are the code's bits
     depth: Floats  # the size of the curvature at each cell, before any levelling
     grain: Floats  # the size of what is too fine to be a vein: noise, dust, scratches
 
 
 def find_patterns(finger: Finger) -> Patterns:
-    skin = np.log(despeckled(finger).unroll(3 * ROWS, 2 * COLUMNS) + BLACK_LEVEL)
-    smooth = blur(skin, 1.4, 2.1)
-    planes = curvatures(resize(smooth, ROWS, COLUMNS))
+    columns = _on_finger(finger)
+    unrolled = despeckled(finger).unroll(3 * ROWS, 2 * COLUMNS)
+    skin = np.log(unrolled[:, 2 * columns.start : 2 * columns.stop] + BLACK_LEVEL)
+    smooth = denoised(skin)
+    planes = curvatures(_cells(smooth))
     depth = magnitude(planes)
-    grain = resize(np.abs(skin - smooth), ROWS, COLUMNS)
-    return Patterns(detrended(levelled(planes, depth)), depth, grain)
+    grain = _cells(np.abs(skin - smooth))
+    return Patterns(columns, detrended(levelled(planes, depth)), depth, grain)
+
+
+def _on_finger(finger: Finger) -> slice:
+    """Cells are trusted two at a time, so both ends are even."""
+    first, last = np.searchsorted(
+        finger.unrolled_columns(COLUMNS // 2), [finger.start, finger.stop - 1]
+    )
+    return slice(2 * int(first), 2 * int(last))
+
+
+def _cells(skin: Floats) -> Floats:
+    return resize(skin, ROWS, skin.shape[1] // 2)
+
+
+def denoised(skin: Floats) -> Floats:
+    """Fine detail tells fingers apart best, so the skin is smoothed only as its grain demands."""
+    smooth = blur(skin, *SMOOTHING)
+    grain = middle(np.abs(skin - smooth))
+    depth = middle(magnitude(curvatures(blur(_cells(smooth), 0.85))))
+    factor = min(grain / (CLEAN_GRAIN * depth + 1e-9), MAX_SMOOTHING)
+    if factor <= 1:
+        return smooth
+    return blur(skin, factor * SMOOTHING[0], factor * SMOOTHING[1])
 
 
 def despeckled(finger: Finger) -> Finger:
@@ -68,12 +99,12 @@ def magnitude(planes: Floats) -> Floats:
 
 
 def levelled(planes: Floats, depth: Floats) -> Floats:
-    """Cut strong features down to the usual size, or their trends would drown their neighbours."""
-    usual = middle(depth) + 1e-6
-    return np.asarray(planes / np.maximum(depth, usual)[..., None], np.float32)
+    """Bring features to one size, or the trends of strong ones would drown their neighbours."""
+    faint = FAINT * middle(depth) + 1e-6
+    return np.asarray(planes / np.maximum(depth, faint)[..., None], np.float32)
 
 
 def detrended(planes: Floats) -> Floats:
     """Take out what all fingers share: shading that runs along them, and joints that run across."""
-    planes = planes - cv2.blur(planes, (TREND_ALONG, 1))
-    return np.asarray(planes - cv2.blur(planes, (1, TREND_ACROSS)), np.float32)
+    planes = planes - blur(planes, TREND_ALONG, 0.1)
+    return planes - JOINT_SHARE * blur(planes, 0.1, TREND_ACROSS)
