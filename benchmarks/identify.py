@@ -30,6 +30,8 @@ SAMPLES = 3
 PROBES = 100
 LARGEST = 25_000
 PEER_ROUNDS = 5
+# The bits of a sketch that come from the half of the finger that is nearer its tip.
+TIP_BITS = np.packbits(np.arange(8 * sketch.SIZE) % sketch.WIDTH >= sketch.WIDTH // 2)
 
 
 def milliseconds(job: Callable, arguments: Iterable) -> np.ndarray:
@@ -55,10 +57,9 @@ def spliced(donors: list[bytes], fingers: int) -> Iterator[tuple[str, list[bytes
     random, parts = np.random.default_rng(0), records(vein_codes(donors))
     for number in range(fingers):
         codes, tips = parts[random.integers(len(parts), size=(2, SAMPLES))]
-        for field in ("cells", "sketch"):
-            rows = codes[field].shape[1] if field == "cells" else sketch.HEIGHT
-            own, other = (side[field].reshape(SAMPLES, rows, 2, -1) for side in (codes, tips))
-            own[:, :, 1] = other[:, :, 1]
+        middle = codes["cells"].shape[-1] // 2
+        codes["cells"][..., middle:] = tips["cells"][..., middle:]
+        codes["sketch"] = codes["sketch"] & ~TIP_BITS | tips["sketch"] & TIP_BITS
         yield f"filler {number}", [code.tobytes() for code in codes]
 
 

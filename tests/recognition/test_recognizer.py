@@ -123,7 +123,7 @@ def test_codes_of_one_version_stay_comparable():
     """If this fails, raise `LbpSvm.version`, so that doors rebuild their codes, and add it here."""
     recognizer = Recognizer()
     sketch = np.unpackbits(np.frombuffer(recognizer.sample(capture(1))[1], np.uint8, 32))
-    recorded = {"lbp-svm/2": "617d64051517aab6bca94017af400aad7ea95029ebe006aa815afc60efa50419"}
+    recorded = {"lbp-svm/3": "1748737ec6078661b8c7b09c3c878738187381c67efe61791c5190d31889a1d8"}
     known = np.unpackbits(np.frombuffer(bytes.fromhex(recorded[recognizer.code_version]), np.uint8))
     assert np.count_nonzero(sketch != known) < 12
 

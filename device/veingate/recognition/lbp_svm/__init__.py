@@ -72,7 +72,7 @@ class Probe:
 
 
 class LbpSvm:
-    version = "2"
+    version = "3"
     code_size = LAYOUT.itemsize
 
     def encode(self, finger: Finger) -> Code:

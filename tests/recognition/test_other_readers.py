@@ -1,0 +1,54 @@
+"""A finger that was enrolled on one reader, as other readers and cheap cameras see it."""
+
+import cv2
+import numpy as np
+import pytest
+
+from veingate import Recognizer
+from veingate.simulator.fingers import capture
+
+PEOPLE = range(30)
+
+
+@pytest.fixture(scope="module")
+def recognizer():
+    recognizer = Recognizer()
+    for seed in PEOPLE:
+        recognizer.enrol(str(seed), [capture(seed, pose) for pose in range(2)])
+    return recognizer
+
+
+def elsewhere(frame, scale, shift=0.0):
+    """At another scale and tone, and moved along by a share of the frame."""
+    height, width = frame.shape
+    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), 0, scale)
+    matrix[0, 2] += shift * width
+    moved = cv2.warpAffine(frame, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    return (230 * (cv2.GaussianBlur(moved, (0, 0), 2) / 255) ** 0.8).astype(np.uint8)
+
+
+def as_jpeg(frame):
+    packed = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 50])[1]
+    return cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE)
+
+
+def grainy(frame):
+    noise = np.random.default_rng(int(frame.sum())).normal(0, 8, frame.shape)
+    return (frame + noise).clip(0, 255).astype(np.uint8)
+
+
+CAMERAS = {
+    "smaller": lambda frame: elsewhere(frame, 0.75, 0.05),
+    "larger": lambda frame: elsewhere(frame, 1.3, -0.08),
+    "cropped": lambda frame: frame[:, frame.shape[1] // 5 :],
+    "jpeg": as_jpeg,
+    "blurred": lambda frame: cv2.GaussianBlur(frame, (0, 0), 3),
+    "grainy": grainy,
+}
+
+
+@pytest.mark.parametrize("camera", CAMERAS.values(), ids=CAMERAS)
+def test_another_camera_knows_enrolled_fingers_and_no_others(recognizer, camera):
+    for seed in range(4):
+        assert recognizer.identify(camera(capture(seed, 2))).label == str(seed)
+        assert recognizer.identify(camera(capture(100 + seed, 2))) is None
