@@ -163,7 +163,7 @@ class Booth(VirtualClock):
         self.stage(placement=Placement(finger=finger, **how))
         self.prompt(task, "Lift", mark)
         self.stage(placement=None)
-        if isinstance(result := self.result(task), protocol.Done):
+        if isinstance(result := self.result(task), protocol.Done) and result.calibration:
             self.loop.calibrate_with(result.calibration)
         self.wait(2)
         return result

@@ -160,6 +160,13 @@ def test_a_rig_that_cannot_tell_a_finger_from_paper_says_so(booth):
     assert not booth.present(1, fake="paper").live
 
 
+def test_a_calibration_that_fails_does_not_replace_one_that_works(booth):
+    assert booth.calibrate().report["stored"]
+    result = booth.calibrate(fake="paper", opacity=2)
+    assert (result.calibration, result.report["stored"]) == (None, False)
+    assert "calibrate --forget" in found(result)["result"]["remedy"]
+
+
 def test_a_dead_led_stops_calibration_and_nothing_changes(booth):
     booth.stage(dead_leds=(2,))
     assert booth.calibrate().reason.startswith("LED 3")

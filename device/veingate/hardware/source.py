@@ -36,6 +36,7 @@ class Wanted(NamedTuple):
 
     after: float = -math.inf  # none that was exposed before this
     unless_same_until: float = -math.inf  # nor before this, if it seems to show nothing new
+    gap: float = 0.0  # nor within these seconds of one that was passed over for that reason
 
 
 class Source(Protocol):

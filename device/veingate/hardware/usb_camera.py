@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections import deque
 from pathlib import Path
 from typing import cast
 
@@ -58,6 +59,7 @@ class UsbCamera:
         self._exposure_us = 0
         self._last_given: NDArray[np.uint8] = np.empty(0, np.uint8)
         self._obeyed_from = -math.inf
+        self._lags = deque([0.0], maxlen=32)  # from the exposure of recent frames to their arrival
         # In whole seconds. OpenCV reads it once, and waits for ten without it.
         os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = "1"
 
@@ -70,24 +72,30 @@ class UsbCamera:
         except CameraError:
             self.close()
             raise
+        self._lags.append(0.0)  # they will differ under the new exposure
         self._obeyed_from = time.monotonic() + CONTROL_LAG / self._rate
 
     def grab(self, timeout: float, wanted: Wanted) -> Frame:
         deadline = time.monotonic() + timeout
-        buffer = None
+        after, buffer = max(wanted.after, self._obeyed_from), None
         while True:
+            # Waking once for several unwanted frames costs less than waking for each.
+            time.sleep(max(min(after + min(self._lags), deadline) - time.monotonic(), 0))
             # isOpened() stays true after unplugging: only a failed grab tells.
             if not self._capture.grab():
                 raise CameraError("The camera has stopped. Check its cable and its power.")
             # The driver stamps a frame as it starts to arrive, and the camera may have buffered it.
             arrived_at = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             exposed_at = arrived_at - self._exposure_us / 1e6 - 1 / self._rate
-            is_overdue = time.monotonic() >= deadline
-            if exposed_at < max(wanted.after, self._obeyed_from) and not is_overdue:
+            now = time.monotonic()
+            self._lags.append(now - exposed_at)
+            is_overdue = now >= deadline
+            if exposed_at < after and not is_overdue:
                 continue
             is_whole, buffer = self._capture.retrieve(buffer)
             data = cast(NDArray[np.uint8], buffer).ravel() if is_whole else np.empty(0, np.uint8)
             if exposed_at < wanted.unless_same_until and not is_overdue and self._seems_same(data):
+                after = exposed_at + wanted.gap
                 continue
             if (pixels := self._to_grey(data)) is not None:
                 self._last_given = data

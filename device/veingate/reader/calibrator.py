@@ -20,7 +20,7 @@ from veingate.reader.sentry import Sentry
 from veingate.reader.timing import find_pace
 from veingate.vision import calibration_fits as fits
 from veingate.vision import exposure, presence, presence_dirt
-from veingate.vision.calibration import LOOSEST, THIN_FINGER, THIN_SHEET, TIGHTEST, Calibration
+from veingate.vision.calibration import LOOSEST, THIN_SHEET, TIGHTEST, Calibration
 from veingate.vision.exposure import LEDS, middle_rows
 from veingate.vision.frame import Image
 from veingate.vision.geometry import Geometry
@@ -31,6 +31,7 @@ from veingate.vision.quality import usable_finger
 
 WAIT_SECONDS = 60.0  # for each thing that the person is asked to do
 STILL_SECONDS = 0.7  # for which the finger must hide the LEDs before it is measured
+LEAST_WIDENING = 1.1 * THIN_SHEET  # any less, and even this finger would often pass for a sheet
 TRIALS = 6  # challenges, of which the finger must pass all but one
 
 LIFTED = "The finger was lifted too soon. Calibrate again, and keep it there until told to lift."
@@ -39,6 +40,10 @@ NO_CHALLENGE = (
     "`veingate rules set --liveness log-only`, after which a print can open the door."
 )
 TOO_WIDE = "Shroud each LED so that its spot is narrower, and calibrate with a bare finger."
+TOO_FAR_APART = "Calibrate with a bare, thicker finger, or set the LEDs no more than 11 mm apart."
+KEPT = (
+    "The earlier calibration stays in use. To replace it anyway, run `veingate calibrate --forget`."
+)
 UNSTEADY = (
     "Keep the finger still, shield the reader from lamps, stop other programs, and check that the "
     "camera has no automatic gain."
@@ -82,6 +87,10 @@ class Calibrator:
             imager.use(before)
             self._sentry.forget()
         report = {"findings": self.findings, "challenge": calibration.challenge}
+        if before and before.challenge and not calibration.challenge:
+            self.findings.append(finding("result", "not stored", KEPT))
+            return Done(self._task.number, report=report | {"stored": False})
+        report["stored"] = True
         return Done(self._task.number, report=report, calibration=calibration.encode())
 
     def _require_working_parts(self) -> None:
@@ -132,7 +141,7 @@ class Calibrator:
         level = metering.level
         patterns = [np.zeros(LEDS), np.full(LEDS, level), *min(2 * level, 1) * np.eye(LEDS)]
         dark, *lit = (tone.light(imager.measure(pattern)) for pattern in patterns)
-        if np.median(tone.light(imager.measure(PILOT))[glass.probes]) > tone.target:
+        if np.median(tone.light(imager.measure(PILOT, frames=5))[glass.probes]) > tone.target:
             raise VeingateError(LIFTED)
         even, *singles = (tone.standard_picture(one - dark) for one in lit)
         best = best_geometry(glass, even, singles, mirror=imager.settings.mirror)
@@ -182,12 +191,13 @@ class Calibrator:
         self.findings.append(finding("timing", timing))
         imager.use(calibration)
         imager.tap.stage("trials")
-        misfits = []
+        misfits, unseen = [], 0
         for _ in range(TRIALS):
             imager.show(PILOT)
             look = Capture(imager, response, random).good_look()
             imager.tap.trial(look)
-            if look.finger is None:
+            unseen += look.finger is None
+            if unseen == TRIALS // 2:
                 raise VeingateError(LIFTED)
             if look.live and look.answer:
                 misfits.append(look.answer.misfit)
@@ -209,12 +219,11 @@ class Calibrator:
             self.findings.append(finding("empty glass", "stored, and clean"))
 
         widening = calibration.spreads[0] / glass.beam
-        detail = (
-            f"passed {passed} of {TRIALS}; the finger widens an LED's spot {widening:.1f} times"
-        )
+        spot = "the spot assumed of a shrouded LED" if glass.is_blinding else "an LED's spot"
+        detail = f"passed {passed} of {TRIALS}; the finger widens {spot} {widening:.1f} times"
         remedy = ""
-        if THIN_FINGER * widening <= THIN_SHEET:
-            remedy = NO_CHALLENGE.format(TOO_WIDE)
+        if widening < LEAST_WIDENING:
+            remedy = NO_CHALLENGE.format(TOO_FAR_APART if glass.is_blinding else TOO_WIDE)
         elif passed < TRIALS - 1:
             remedy = NO_CHALLENGE.format(UNSTEADY)
         self.findings.append(finding("light challenge", detail, remedy))

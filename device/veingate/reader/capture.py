@@ -32,6 +32,7 @@ from veingate.vision.liveness_look import (
     take_look,
 )
 from veingate.vision.presence import PILOT, Glass
+from veingate.vision.quality import TOO_SHORT
 from veingate.vision.tone import TARGET_GREY, Array
 
 FIRST_SHARE = 0.65  # of the usual level: a thin finger must not clip under the brightest pattern
@@ -41,6 +42,7 @@ HEADROOM_STEP = 0.7  # dims a finger that clips at the target grey, as it may in
 CYCLE_SECONDS = 0.8  # frames further apart than this do not make a look
 SLOWER_AFTER = 0.45  # seconds without a good look, after which each pattern is held for longer
 ANSWER_SECONDS = 1.3  # for a still finger to pass the challenge, at the slower paces too
+ARRIVING_SECONDS = 0.6  # for which a finger is expected to move, and gets no advice about it
 SETTLING_SECONDS = 2.5  # how long a finger is given to lie still and show itself
 GOOD_NOISE = 1.5  # grey levels; in more, recognition begins to lose faint veins
 MOST_MERGED = 4
@@ -74,6 +76,7 @@ class Capture:
         self.adjustments = 0
         self._headroom = 1.0
         self._is_sheet = self._is_settled = self._may_have_left = False
+        self.is_partly_in = False  # an LED was in sight when that was last checked
         self._adjusted_at = self._now()
         self._shots = imager.stream(self._pattern)
         self.looks = self._take_looks()
@@ -96,8 +99,8 @@ class Capture:
     ) -> Look:
         """The first look made after `after` that is usable and live, or else the best on offer.
 
-        With `even`, it takes its time. It waits for exposure control to finish and, if the picture
-        is grainy, merges several looks that are all live.
+        With `even`, it takes its time. It waits for exposure control to finish, and for the finger
+        to cover every LED. If the picture is grainy, it merges several looks that are all live.
         """
         looks = [first := self._first_good_look(after, even, advise)]
         if not (even and first.live):
@@ -115,10 +118,15 @@ class Capture:
         best = Look(seen_at=began, advice=HOLD_STILL)
         for look in self.looks:
             if look and look.began_at > after:
-                advise(look.advice)
+                is_arriving = self._now() < began + ARRIVING_SECONDS
+                if not (is_arriving and look.advice == HOLD_STILL):
+                    advise(
+                        look.advice or (TOO_SHORT if self.is_partly_in and not is_arriving else "")
+                    )
                 if look.advice in (OPAQUE, LIFTED):
                     return look
-                if not look.advice and (self._is_settled or not (even or look.is_clipped)):
+                is_ready = self._is_settled and not (even and self.is_partly_in)
+                if not look.advice and (is_ready or not (even or look.is_clipped)):
                     if look.live or self._is_sheet or not self._can_answer:
                         return look
                     deadline = min(deadline, self._now() + ANSWER_SECONDS)
@@ -140,13 +148,16 @@ class Capture:
 
     def _pattern(self, step: int) -> tuple[Array, int]:
         cycle, place = divmod(step, len(self._factors))
-        if place == PATTERNS and self._may_have_left and cycle % 2:
+        if place == PATTERNS and (self._may_have_left or self.is_partly_in) and cycle % 2:
             return PILOT, self.hold  # in place of the dark, to see whether the LEDs are in sight
         return self.levels * self._factors[place], self.hold
 
     def _shows_leds(self, shot: Shot) -> bool:
-        is_pilot = np.array_equal(shot.levels, PILOT)
-        return is_pilot and self._glass is not None and not self._glass.is_covered(shot.picture)
+        """Whether most of them are in sight, which only a frame under the pilot can tell."""
+        if self._glass is None or not np.array_equal(shot.levels, PILOT):
+            return False
+        self.is_partly_in = self._glass.shadowed(shot.picture) < int(self._glass.in_sight.sum())
+        return not self._glass.is_covered(shot.picture)
 
     def _take_looks(self) -> Iterator[Look | None]:
         """An item for each frame, so that the caller keeps time even when no look comes of it."""

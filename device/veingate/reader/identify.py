@@ -6,6 +6,7 @@ from veingate.reader.capture import Capture
 from veingate.reader.gallery import ATTEMPTS, Gallery
 from veingate.reader.protocol import Verdict
 from veingate.vision.posture import posture_advice
+from veingate.vision.quality import TOO_SHORT
 
 
 def identify(capture: Capture, gallery: Gallery) -> Verdict:
@@ -20,6 +21,9 @@ def identify(capture: Capture, gallery: Gallery) -> Verdict:
         finger = capture.on_glass(look.finger)
         finding = gallery.examine(finger)
         is_sure = finding.worth_learning and look.live
+        advice = ""
+        if not finding.match:
+            advice = TOO_SHORT if capture.is_partly_in else posture_advice(look.finger)
         verdict = Verdict(
             outcome="match" if finding.match else "stranger",
             seen_at=look.seen_at,
@@ -27,7 +31,7 @@ def identify(capture: Capture, gallery: Gallery) -> Verdict:
             label=finding.match.label if finding.match else None,
             score=float(finding.score),
             margin=float(finding.margin),
-            advice="" if finding.match else posture_advice(look.finger),
+            advice=advice,
             learned=gallery.sample(finger, look.levels) if is_sure else None,
         )
         if finding.match:

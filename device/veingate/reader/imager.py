@@ -129,7 +129,7 @@ class Imager:
         if self._exposed_at < self._steady_from:
             return self.read()
         last = self._exposed_at
-        return self._read(Wanted(last + SOONEST_GLANCE, last + LATEST_GLANCE))
+        return self._read(Wanted(last + SOONEST_GLANCE, last + LATEST_GLANCE, SOONEST_GLANCE))
 
     def read_any(self, after: float = -math.inf) -> tuple[Image, float]:
         return self._read(Wanted(after))

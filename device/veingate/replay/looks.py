@@ -51,7 +51,7 @@ def explain_look(section: Section, recording: Recording, entry: entries.Look) ->
         "raw-frames",
         "The raw frames of one look, as the whole sensor saw them. The dark one has the LEDs off "
         "or at the faint pilot level, and each pattern's levels are given above that.",
-        drawing.sheet(list(zip([*titles, "Dark frame\n"], raw, strict=True))),
+        drawing.sheet(list(zip([*titles, "Dark or pilot frame\n"], raw, strict=True))),
     )
     assert look.picture is not None and look.answer is not None
     steps: list[tuple[str, Image | Floats]] = [("Ambient light removed", look.picture)]

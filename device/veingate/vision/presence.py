@@ -55,6 +55,7 @@ class Glass:
     centres: Array
     pitch: float  # between neighbouring LEDs
     beam: float  # the usual width of an LED's spot
+    is_blinding: bool  # the LEDs' spots cannot be measured, so `beam` is assumed
     steady: bool
 
     @property
@@ -197,6 +198,7 @@ def survey(pictures: Sequence[Image], tone: Tone, earlier: Glass | None = None) 
         centres=centres,
         pitch=pitch,
         beam=BLINDING_BEAM * pitch if is_blinding else beam,
+        is_blinding=bool(is_blinding),
         steady=bool(
             drift <= CHANGE * together.max() and is_apart[in_sight].all() and not has_strayed.any()
         ),
