@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 from veingate.reader.imager import Imager, Shot
-from veingate.vision import exposure, liveness
+from veingate.vision import exposure, liveness, presence
 from veingate.vision.exposure import LEDS, USUAL_LEVEL
 from veingate.vision.finger import Finger
 from veingate.vision.frame import VIEW_WIDTH, Image
@@ -157,7 +157,11 @@ class Capture:
         if self._glass is None or not np.array_equal(shot.levels, PILOT):
             return False
         self.is_partly_in = self._glass.shadowed(shot.picture) < int(self._glass.in_sight.sum())
-        return not self._glass.is_covered(shot.picture)
+        # Until the camera is timed, this may really be a frame in which a pattern lit the finger.
+        is_timed = self._imager.calibration is not None or shot.step < 0
+        return not self._glass.is_covered(shot.picture) and (
+            is_timed or presence.is_unchanged(self._glass.shade(shot.picture))
+        )
 
     def _take_looks(self) -> Iterator[Look | None]:
         """An item for each frame, so that the caller keeps time even when no look comes of it."""

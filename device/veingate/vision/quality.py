@@ -20,7 +20,7 @@ BORDER, CROPPED_SHARE = 3, 0.95  # rows, and the share of the length with both e
 DARK, GLARE = 10, 250  # grey levels
 MAX_GLARE = 0.6  # share of the finger
 MIN_DETAIL, GOOD_DETAIL = 2e-4, 2.5e-3
-NOISE_DETAIL = 0.055  # of its fine detail, white noise keeps less than this at the veins' scale
+NOISE_DETAIL = 0.044  # of its fine detail, white noise keeps less than this at the veins' scale
 
 TOO_SHORT = "Only part of a finger shows: slide it further in, up to the stop."
 CROPPED = "No finger found, or the picture is cropped inside it: both of its edges must be in view."
