@@ -211,3 +211,30 @@ def test_any_text_is_read_or_clearly_refused(text):
     with suppress(VeingateError):
         first, last = parse_span(text, WEDNESDAY)
         assert first <= last
+
+
+@pytest.mark.parametrize(
+    "hours",
+    [
+        *("9am-5pm", "9:00am-5:00pm", "09:00-17:00 Uhr", "0900-1700", "0900-1200", "09:00-12:00"),
+        *("09:00 -17:00", "9am to 5pm", "09:00–17:00", "09:00 17:00", "09:00:00-17:00:00"),
+    ],
+)
+def test_a_range_of_hours_is_not_a_utc_offset(hours):
+    with pytest.raises(VeingateError, match="two times"):
+        parse_limit(f"2027-01-05 {hours}", None, LONDON)
+
+
+@pytest.mark.parametrize(
+    "rest", ["T09:00-05:00", " 09:00:00-05", " 09:00:00.5 -05:00", " 09:00 -0500", " 9am UTC-5"]
+)
+def test_a_real_offset_west_of_greenwich_is_read(rest):
+    assert parse_limit(f"2027-01-05{rest}", None, LONDON) == (date(2027, 1, 5), time(14))
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"), [("2027-01-04 17:00 CET", "time zone"), ("today 17:00", "DD HH:MM")]
+)
+def test_the_advice_for_a_bad_limit_keeps_its_time(typed, cause):
+    with pytest.raises(VeingateError, match=cause):
+        parse_limit(typed, None, LONDON)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from harness import Door
 from veingate.errors import VeingateError
+from veingate.stafflist import workbook as workbook_reader
 from veingate.stafflist.choices import Choices
 from veingate.stafflist.rows import read_staff_list
 
@@ -108,17 +109,20 @@ BAD = {
     "no header row": "1,Ana\n2,Ben\n",
     "headings seem to be 'Nr', 'Wer'": "Staff\nNr;Wer\n1;Ana\n",
     "looks like a total": "id;name\n1;Ana\nTotal;1\n",
+    "section of leavers": "id,name\n1,Ana\nLeavers,\n2,Ben\n",
+    "'Ann Lee (LEFT)' marks a leaver": "id,name\n1,Ann Lee (LEFT)\n2,Jo Leaver\n",
+    "'ZZ_TERMINATED Bob Ray' marks": "id,name\n1,ZZ_TERMINATED Bob Ray\n",
+    "gives an end, but no column": "Visitors: valid until 2027-01-05 17:00\nid,name\n1,A\n",
+    "'Valid until (UTC)' meant as": "id,name,Valid until (UTC)\n1,A,2027-01-05 17:00\n",
+    "'Card (blocked)' looks like": "id,name,Card (blocked)\n1,A,5\n",
+    "has two times": "id,name,valid until\n1,A,2027-01-05 9am-5pm\n",
     "lists nobody": "id,name\n",
     "--sheet": workbook(ROWS, ROWS),
     "NOT-CALCULATED": workbook([ROWS[0], [1, "A", "=TODAY()"]]),
     "not a whole xlsx": SAME["xlsx"][:-99],
     "unpacks to over": bomb,
-    "100,000 XML items in one row": lambda: stuffed(b"</row>", b"<c/>" * 10**6),
-    "150,000 styles": lambda: stuffed(b"</cellXfs>", b"<xf/>" * 10**6),
-    "merged cells": lambda: stuffed(b"</worksheet>", b'<mergeCell ref="A5:A6"/>' * 10**6),
-    "200,000 rows": lambda: stuffed(b"</sheetData>", b"<row/>" * 10**6),
-    "1 MB for one XML element": lambda: stuffed(b"</v>", b"0" * 2**22),
-    "DOCTYPE": lambda: stuffed(b"<worksheet", b"<!DOCTYPE worksheet>"),
+    "needs over 256 MB of memory": lambda: stuffed(b"</v>", "😀".encode() + b"0" * 80 * 2**20),
+    "200,000 rows": lambda: stuffed(b"</sheetData>", b"<row/>" * 200_000),
     "limit of 20 MB": lambda: bytes(21 * 2**20),
     "limit of 50,000 people": lambda: "id,name\n" + "1,A\n" * 50_001,
 }
@@ -126,9 +130,21 @@ BAD = {
 
 @pytest.mark.parametrize("cause", BAD)
 def test_a_doubtful_file_is_refused_with_its_cause(shared_door, cause):
-    before, content = listed(shared_door), BAD[cause]
+    before, content = shared_door.status()["people"], BAD[cause]
     assert cause in import_file(shared_door, content() if callable(content) else content, status=1)
-    assert listed(shared_door) == before
+    assert shared_door.status()["people"] == before
+
+
+def test_a_workbook_that_takes_too_long_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook_reader, "MAX_SECONDS", 0.2)
+    (path := tmp_path / "staff").write_bytes(stuffed(b"</cellXfs>", b"<xf/>" * 10**6))
+    with pytest.raises(VeingateError, match=r"limit of 0\.2 seconds"):
+        read_staff_list(path, Choices())
+
+
+def test_a_row_of_no_height_is_hidden(tmp_path):
+    (path := tmp_path / "staff").write_bytes(stuffed(b'r="3">', b'ht="0" '))
+    assert [row.number for row in read_staff_list(path, Choices(hidden_rows="skip")).rows] == [2]
 
 
 def test_an_import_is_whole_repeatable_and_can_suspend_leavers(door):

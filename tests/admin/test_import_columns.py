@@ -1,15 +1,19 @@
 """An import passes over no column, row or time of day that could limit somebody's access."""
 
 import io
-import re
 import shlex
 from datetime import date, datetime, time
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
-from harness import Door
+from veingate.access.names import fold
+from veingate.errors import VeingateError
+from veingate.stafflist.choices import IGNORE, Choices
+from veingate.stafflist.rows import read_staff_list
 
 LEAVERS = (
     "id,name,Team,Status,Date of expiry,E-mail\n"
@@ -28,13 +32,6 @@ def with_groups(door):
         door.run("schedule", "set", name, hours)
         door.run("group", "set", name, "--schedule", name)
     return door
-
-
-@pytest.fixture(scope="module")
-def unchanging_door(tmp_path_factory):
-    door = with_groups(Door(tmp_path_factory.mktemp("columns") / "door").start())
-    yield door
-    door.stop()
 
 
 def run_import(door, content, *words, status=0):
@@ -87,22 +84,29 @@ def book_of(*rows):
         ("P0000", "3|3|3|0", "status"),
         ("Abteilung", "Vertrieb|IT", "group"),
         ("Job title", "Clerk|Nights", "group"),
+        ("Manager approval", "Denied|Approved|Approved", "status"),
+        ("Job type", "Contractor|Intern|Intern", "group"),
+        ("Position closed", "Y|N|N", "status"),
+        ("Parking", "no|yes|no", "status"),
+        ("Photo ID check", "failed|ok|ok", "status"),
+        ("Notes", "|08:00-17:00", "group"),
+        ("Arbeitszeit", "early|late", "group"),
+        *(("Notes", note, "status") for note in ("BANNED", "quit", "until Friday", "nights only")),
         ("Osasto", "|".join(["K 1", "K 2", "K 3", "K 4", "K 5", "K 6"] * 3), "group"),
     ],
     ids=lambda value: value[:12],
 )
-def test_a_column_that_may_bear_on_access_stops_the_import(unchanging_door, heading, cells, field):
-    content = one_more_column(heading, cells)
-    said = run_import(unchanging_door, content, "--group", "staff", "--yes", status=1)
-    assert shlex.quote(f"{heading or 'column 3'}={field}") in said
-    assert shown(unchanging_door) == {}
-    ignore = shlex.split(re.search(r"(--ignore .*)\.$", said)[1])
-    assert "Would add" in run_import(
-        unchanging_door, content, "--group", "staff", "--dry-run", *ignore
-    )
+def test_a_column_that_may_bear_on_access_stops_the_import(tmp_path, heading, cells, field):
+    (path := tmp_path / "staff").write_text(one_more_column(heading, cells))
+    label, groups = heading or "column 3", ["staff", "nights"]
+    with pytest.raises(VeingateError) as refusal:
+        read_staff_list(path, Choices(door_groups=groups))
+    assert shlex.quote(f"{label}={field}") in str(refusal.value)
+    assert f"--ignore {shlex.quote(label)}." in str(refusal.value)
+    assert read_staff_list(path, Choices(door_groups=groups, columns={fold(label): IGNORE})).rows
 
 
-def test_harmless_columns_stop_nothing(unchanging_door):
+def test_harmless_columns_stop_nothing(door):
     columns = {
         "Team e-mail": ["left@example.org", "a.2020-01-01@example.org"],
         "Puhelin": ["+358 40 12-11-56", "040 1234567"],
@@ -114,14 +118,16 @@ def test_harmless_columns_stop_nothing(unchanging_door):
         "Manager": ["April Jones", "April Jones"],
         "Contact": ["2025550143", "2025550199"],
         "Cupboard": ["A12", "B7"],
-        "Notes": ["", "Likes tea"],
+        "Notes": ["", "Left-handed"],
+        "Home phone number": ["123", "123"],
+        "Gender": ["F", "F"],
         "Spare": ["", ""],
     }
     rows = [
         ["id", "name", *columns],
         *zip(["1", "2"], ["Al", "Bo"], *columns.values(), strict=True),
     ]
-    said = run_import(unchanging_door, saved(book_of(*rows)), "--group", "staff", "--dry-run")
+    said = run_import(with_groups(door), saved(book_of(*rows)), "--group", "staff", "--dry-run")
     assert "Would add (2)" in said
     assert f"no effect: {', '.join(columns)}." in said
 
@@ -178,6 +184,18 @@ def test_what_is_ignored_in_one_kind_of_file_is_still_asked_about_in_another(doo
     assert "Status=status" in run_import(door, "id,name,Status\n3,Cy,Left\n", status=1)
 
 
+def test_an_ignored_column_is_asked_about_again_when_it_holds_something_new(door):
+    header = "id,name,Notes,Ends on\n"
+    run_import(door, f"{header}1,Al,left a message,\n", "--ignore", "Notes", "--ignore", "Ends on")
+    assert "Added (1): 2" in run_import(door, f"{header}2,Bo,left his keys,\n")
+    later = f"{header}3,Cy,Terminated,2026-12-01\n"
+    said = run_import(door, later, "--yes", status=1)
+    assert "now holds 'Terminated'. Give --column Notes=status" in said
+    assert "--column 'Ends on=valid-until'" in said
+    run_import(door, later, "--ignore", "Notes", "--ignore", "Ends on")
+    assert "1 unchanged" in run_import(door, later)
+
+
 def test_of_several_ends_or_statuses_the_strictest_counts(door):
     content = (
         "id,name,valid until,Termination date,Active,Away\n"
@@ -223,11 +241,12 @@ def test_times_of_day_are_kept(door):
 
 def test_rows_that_are_hidden_or_struck_through_count_only_when_asked(door):
     book = book_of(["id", "name"], [1, "Al"], [2, "Bo"], [3, "Cy"])
+    book.active.append([4, CellRichText("Di ", TextBlock(InlineFont(strike=True), "Day"))])
     book.active.row_dimensions[3].hidden = book.active.row_dimensions[9].hidden = True
     book.active["B4"].font = Font(strike=True)
-    assert ": 3, 4. Give --hidden-rows skip" in run_import(door, saved(book), "--yes", status=1)
+    assert ": 3, 4, 5. Give --hidden-rows skip" in run_import(door, saved(book), "--yes", status=1)
     run_import(door, saved(book), "--hidden-rows", "skip")
     assert list(shown(door)) == ["1"]
     run_import(door, saved(book), "--hidden-rows", "include")
     run_import(door, saved(book), "--hidden-rows", "skip", "--suspend-missing", "--yes")
-    assert shown(door, "suspended") == {"1": (False,), "2": (True,), "3": (True,)}
+    assert shown(door, "suspended") == {"1": (False,), "2": (True,), "3": (True,), "4": (True,)}

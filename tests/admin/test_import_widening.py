@@ -42,13 +42,37 @@ def test_what_would_widen_is_held_back_and_what_narrows_is_done(site):
     assert shown(site, "1", *fields) == (*before.split(","), 1, 11)
     assert shown(site, "2", *fields) == (*before.split(","), 2, 12)
     assert shown(site, "3", *fields) == ("core", "2030-02-01", "2030-05-31", None, 13)
-    assert shown(site, "4", *fields) == ("days", "2031-01-01", "2030-06-30 12:00", 4, 14)
+    assert shown(site, "4", *fields) == (*before.split(","), 4, 14)
     assert shown(site, "5", "suspended") == (True,)
     assert "give --widen" in site.run("person", "import", site.folder.with_name("staff.csv"))
 
     assert run_import(site, after, "--widen")["withheld"] == {}
     assert shown(site, "1", *fields) == ("nights", None, None, 9, None)
     assert shown(site, "4", *fields) == ("days", "2031-01-01", "2031-06-30", 4, 14)
+
+
+def test_a_period_that_is_over_takes_the_place_of_one_still_to_come(door):
+    run_import(door, "id,name,from,until\n1,P,2090-01-01,2090-12-31\n")
+    assert run_import(door, "id,name,from,until\n1,P,2020-01-01,2020-12-31\n")["withheld"] == {}
+    assert shown(door, "1", "valid_from", "valid_until") == ("2020-01-01", "2020-12-31")
+
+
+def test_a_namesake_who_replaces_somebody_gets_none_of_their_fingers(door):
+    content, words = "id,name\n20,Li Wei\n", ("--replace", "20", "--yes")
+    run_import(door, content)
+    door.enrol("20", 1)
+    assert run_import(door, content, *words)["replaced"] == ["20"]
+    assert shown(door, "20", "fingers") == ([],)
+    door.enrol("20", 2)
+    assert "has enrolled since" in run_import(door, content, *words, status=1)
+
+
+def test_a_first_list_can_adopt_people_who_are_on_none(door):
+    door.add("1")
+    door.add("2")
+    content, words = "id,name\n1,1 Testperson\n", ("--suspend-missing", "--yes")
+    assert "give --adopt" in run_import(door, content, *words, status=1)
+    assert run_import(door, content, *words, "--adopt")["suspended"] == ["2"]
 
 
 def test_the_group_option_never_gives_existing_people_other_hours(site):
@@ -113,15 +137,23 @@ def test_only_people_from_the_same_list_count_as_missing(door):
     door.add("owner")
     assert suspended("abcdef", "staff 2027-01-04.csv") == []
     assert suspended("uvwx", "contractors.csv") == []
-    assert suspended("abcde", "export (3).csv") == ["f"]
-    assert suspended("uvw", "export (4).csv") == ["x"]
+    assert suspended("abcde", "Staff (3).csv") == ["f"]
+    assert run_import(door, people("uvw"), name="export.csv")["list"] == "contractors"
+    for ids, words in [("uvw", ["--suspend-missing", "--yes"]), ("uvwz", [])]:
+        said = run_import(door, people(ids), *words, name="export.csv", status=1)
+        assert "--list contractors if it continues that list, or --list export" in said
+    assert suspended("uvw", "export.csv", "--list", "contractors") == ["x"]
+    door.run("person", "resume", "x")
+    assert suspended("uvw", "contractors.csv") == []
+    said = run_import(door, people("abc"), "--suspend-missing", "--list", "staf", status=1)
+    assert "'staf' is new" in said
     said = run_import(door, people("apqr"), "--suspend-missing", name="tenants.csv", status=1)
     assert "--list staff, or --list tenants" in said
-    assert suspended("apqr", "tenants.csv", "--list", "tenants") == []
+    run_import(door, people("apqr"), name="tenants.csv")
     assert "--list staff" in run_import(door, people("mn"), "--suspend-missing", status=1)
     said = run_import(door, people("b"), "--suspend-missing", name="cleaners.csv", status=1)
     assert "--list cleaners" in said
-    assert suspended("b", "cleaners.csv", "--list", "cleaners") == []
+    run_import(door, people("b"), name="cleaners.csv")
     assert suspended("bc", "cleaners.csv") == []
     assert sorted(suspended("ab", "any.csv", "--list", "Staff")) == ["c", "d", "e"]
     assert "owner" in run_import(door, people("ab"), "--suspend-missing")["spared"]

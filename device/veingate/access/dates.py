@@ -5,13 +5,13 @@ import warnings
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
-from dateutil import parser
+from dateutil import parser, tz
 
 from veingate.access.months import in_english
 from veingate.access.schedule import minute_of_day, weekday
 from veingate.errors import VeingateError
 
-DateOrder = Literal["dmy", "mdy", "excel"]  # the last is for day numbers
+DateOrder = Literal["dmy", "mdy", "excel"]  # The last is for day numbers.
 UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 YEARS = range(1900, 10_000)
@@ -22,12 +22,19 @@ _DURATION = re.compile(
     r"(\d{1,9}(?:\.\d+)?) ?"
     r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)"
 )
+_TIME_OF_DAY = re.compile(r"(?i)\d(?::\d\d)+(?: ?[ap]m)?|\d ?[ap]m\b")
+# A hyphen after a time mostly begins a second time, so it is a minus only in these forms.
+_UTC_OFFSET = re.compile(
+    r"""(?ix) \+[\d:]+
+    | (?: (?:utc|gmt)\ ? | \dT[\d:.]+ | :\d\d:\d\d(?:\.\d+)?\ ? | :\d\d\ (?=-\d{4}$) )
+      - (?:0?\d|1[0-2]) (?::?\d\d)? $"""
+)
 
 _SPELLINGS = {
-    r"(?i)\b(?:utc|gmt) ?(?=[+-])": "",  # dateutil would invert the sign
+    r"(?i)\b(?:utc|gmt) ?(?=[+-])": "",  # dateutil would invert the sign.
     r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]": r"\1-\2-\3 ",
     r"(?i) ?uhr$": "",
-    r"(?i)( \d\d?)[.h](\d\d(?: ?[ap]m)?)$": r"\1:\2",  # dateutil would drop the minutes of 17.30
+    r"(?i)( \d\d?)[.h](\d\d(?: ?[ap]m)?)$": r"\1:\2",  # dateutil would read 17.30 as 17.
     r"[ T]24:00(:00)?$": " 23:59:59",
 }
 
@@ -60,7 +67,7 @@ def parse_limit(text: str, order: DateOrder | None, zone: tzinfo | None) -> Limi
     moment, has_time = _parse(text, order)
     if not has_time:
         return Limit(moment.date())
-    if moment.tzinfo and moment.year < YEARS[-1]:  # that year stands for "never", and can overflow
+    if moment.tzinfo and moment.year < YEARS[-1]:  # That year means "never", and can overflow.
         moment = moment.astimezone(zone)
     return Limit(moment.date(), moment.time().replace(microsecond=0, fold=0))
 
@@ -78,14 +85,18 @@ def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
     order = None if order == "excel" else order
     if re.fullmatch(r"\d{6}", text):
         raise VeingateError(f"Which part of {text!r} is the year? Write it as YYYY-MM-DD.")
-    if re.search(r"(?i)\s\d\d?:\d\d ?-\d\d?(:\d\d)?$", text):  # it would pass for a UTC offset
-        raise VeingateError(f"{text!r} has two times. Write one, as in YYYY-MM-DD HH:MM.")
+    two_times = VeingateError(f"{text!r} has two times. Write one, as in YYYY-MM-DD HH:MM.")
+    without_offset, offsets = _UTC_OFFSET.subn("", text)
+    if len(_TIME_OF_DAY.findall(without_offset)) > 1:
+        raise two_times
     text = in_english(text)
     for pattern, plain in _SPELLINGS.items():
         text = re.sub(pattern, plain, text)
     year_first = re.match(r"\d{4}", text) is not None
     day_first = [False] if year_first else [order == "dmy"] if order else [True, False]
     readings, timed = zip(*(_read(text, day_first=choice) for choice in day_first), strict=True)
+    if isinstance(readings[0].tzinfo, tz.tzoffset) and not offsets:  # It was 0900-1700, say.
+        raise two_times
     if readings[0] != readings[-1]:
         raise AmbiguousDate(f"Is {text!r} {readings[0]:%-d %B %Y} or {readings[-1]:%-d %B %Y}?")
     # dateutil swaps fields until they fit, so hold it to the order that was written or given.
@@ -109,11 +120,17 @@ def _read(text: str, *, day_first: bool) -> tuple[datetime, bool]:
                 for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
             )
         if one.date() == other.date() and one.year in YEARS:
-            one.utcoffset()  # raises if it is a day or more
+            one.utcoffset()  # This raises if the offset is a day or more.
             return one, one.hour == other.hour
-    except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
+    except parser.UnknownTimezoneWarning:
+        raise VeingateError(
+            f"{text!r} names a time zone. Leave it out to mean the door's own time, or write an "
+            "offset such as +01:00."
+        ) from None
+    except (ValueError, ArithmeticError):
         pass
-    raise VeingateError(f"{text!r} is not a whole date. Write it as YYYY-MM-DD.")
+    form = "YYYY-MM-DD HH:MM" if _TIME_OF_DAY.search(text) else "YYYY-MM-DD"
+    raise VeingateError(f"{text!r} is not a whole date. Write it as {form}.")
 
 
 def parse_duration(text: str) -> float:

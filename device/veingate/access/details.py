@@ -20,13 +20,13 @@ class Details(Value, kw_only=True):
 
 
 class StaffRow(Value, omit_defaults=True):
-    number: int  # as a spreadsheet counts its rows
+    number: int  # Rows are numbered as in a spreadsheet.
     details: Details
-    problems: list[str] = []  # found while reading the file
-    # A cell for each column of valid dates, in place of those in `details`.
+    problems: list[str] = []  # These were found while the file was read.
+    # These hold a cell for each column of valid dates, and take the place of those in `details`.
     starts: tuple[str, ...] = ()
     ends: tuple[str, ...] = ()
-    suspended: bool = False  # by their status
+    suspended: bool = False  # Their status says so.
 
 
 class ImportOptions(Value, kw_only=True):
@@ -35,8 +35,9 @@ class ImportOptions(Value, kw_only=True):
     group: str | None = None
     date_order: Literal["dmy", "mdy", "excel"] | None = None
     widen: bool = False
-    renamed: tuple[str, ...] = ()  # IDs
+    renamed: tuple[str, ...] = ()  # These are IDs, and so are those in `replace`.
     all_renamed: bool = False
-    replace: tuple[str, ...] = ()  # IDs
+    replace: tuple[str, ...] = ()
     suspend_missing: bool = False
+    adopt: bool = False  # People who are on no list count as having been on this one.
     invite: bool = False

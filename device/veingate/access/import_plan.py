@@ -4,7 +4,7 @@ import functools
 import re
 import shlex
 from dataclasses import dataclass, field
-from datetime import time, tzinfo
+from datetime import datetime, time, tzinfo
 from typing import Any
 
 from msgspec import UNSET, UnsetType
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from veingate.access.dates import DAY_NUMBER, AmbiguousDate
 from veingate.access.details import Details, ImportOptions, StaffRow
-from veingate.access.editing import Editor, blank_person, group_choices
+from veingate.access.editing import Editor, as_former, blank_person, group_choices
 from veingate.access.lookalikes import ByAppearance
 from veingate.access.names import appearance, searchable, some, spelled_out
 from veingate.access.people import Person, tidy_name
@@ -28,13 +28,20 @@ _LATIN = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 class ImportPlan:
     list_name: str = ""
     added: list[Person] = field(default_factory=list)
-    listed: list[Person] = field(default_factory=list)  # on the door already, as they are to be
-    wanted: dict[str, Person] = field(default_factory=dict)  # by UUID, where that is held back
-    replaced: list[Person] = field(default_factory=list)  # their IDs go to people who are added
-    missing: list[Person] = field(default_factory=list)  # on this list before, but not now
-    others: list[Person] = field(default_factory=list)  # never on this list
-    kept_group: list[Person] = field(default_factory=list)  # in spite of --group
-    still_suspended: list[Person] = field(default_factory=list)  # though the file has them active
+    # These are on the door already, and are given here as they are to be.
+    listed: list[Person] = field(default_factory=list)
+    # Where a change is held back, this has the person as the file wants them, by UUID.
+    wanted: dict[str, Person] = field(default_factory=dict)
+    # Their IDs go to people who are added.
+    replaced: list[Person] = field(default_factory=list)
+    # These were on the list, and are given here as taken off it.
+    missing: list[Person] = field(default_factory=list)
+    # These are neither in the file nor on the list.
+    others: list[Person] = field(default_factory=list)
+    # These keep their group in spite of --group.
+    kept_group: list[Person] = field(default_factory=list)
+    # These stay suspended although the file has them as active.
+    still_suspended: list[Person] = field(default_factory=list)
 
 
 def plan_import(
@@ -57,12 +64,14 @@ class _Planner:
     ) -> None:
         self._roster, self._rows, self._options, self._now = roster, rows, options, now
         self._plan = ImportPlan()
+        self._wall_clock = datetime.fromtimestamp(now, zone).replace(tzinfo=None)
         self._editor = Editor(roster.rules, zone, options.date_order)
         self._people = ByAppearance(roster)
         self._group = None if options.group is None else roster.rules.group_named(options.group)
         self._hours_within = functools.cache(roster.rules.hours_within)
-        self._in_file = {appearance(row.details.id or "") for row in rows}
-        self._first_rows: dict[str, StaffRow] = {}  # by the appearance of the ID
+        self._keys = [appearance(row.details.id or "") for row in rows]
+        self._in_file = {key: self._people.with_appearance(key) for key in self._keys}
+        self._first_rows: dict[str, StaffRow] = {}  # The key is the appearance of the ID.
         self._renamed = set(map(appearance, options.renamed))
         self._replace = set(map(appearance, options.replace))
         self._removed = {appearance(former) for former in roster.former.values() if former}
@@ -71,14 +80,15 @@ class _Planner:
 
     def run(self) -> ImportPlan:
         plan, roster = self._plan, self._roster
-        known = [person for key in self._in_file for person in self._people.matching(key)]
+        known = [person for alike in self._in_file.values() for person in alike]
         plan.list_name = list_name(roster, known, len(self._in_file), self._options)
         problems = []
-        for row in self._rows:
-            problems += [(row.number, problem) for problem in row.problems]
+        for row, key in zip(self._rows, self._keys, strict=True):
+            if row.problems:
+                problems += [(row.number, problem) for problem in row.problems]
+                continue
             try:
-                if not row.problems:
-                    self._take(row)
+                self._take(row, key)
             except VeingateError as error:
                 problems.append((row.number, str(error)))
         problems += self._card_clashes()
@@ -86,27 +96,51 @@ class _Planner:
         present = {person.uuid for person in known}
         for person in roster.people.values():
             if person.uuid not in present:
-                (plan.missing if plan.list_name in person.lists else plan.others).append(person)
+                self._note_absence(person)
         return plan
 
-    def _take(self, row: StaffRow) -> None:
-        key = appearance(row.details.id or "")
+    def _note_absence(self, person: Person) -> None:
+        plan = self._plan
+        if plan.list_name in person.lists or (self._options.adopt and not person.lists):
+            lists = tuple(name for name in person.lists if name != plan.list_name)
+            plan.missing.append(replace(person, lists=lists))
+        else:
+            plan.others.append(person)
+
+    def _take(self, row: StaffRow, key: str) -> None:
         first = self._first_rows.setdefault(key, row)
         if key and first is not row:
             if replace(first, number=row.number) != row:
                 raise VeingateError(f"The ID {row.details.id!r} is on row {first.number} too.")
             return
-        details, existing = self._details(row), self._holder(row.details.id or "")
-        if existing and details.name and not _same_name(existing.name, details.name):
-            if key in self._replace:
-                self._plan.replaced.append(existing)
-                existing = None
-            elif key not in self._renamed and not self._options.all_renamed:
-                raise VeingateError(_reused(existing, tidy_name(details.name)))
+        details, existing = self._details(row), self._holder(row.details.id or "", key)
+        if existing and key in self._replace and not self._was_replaced(existing, details):
+            self._plan.replaced.append(existing)
+            existing = None
+        is_renamed = key in self._renamed or self._options.all_renamed
+        if (
+            existing
+            and details.name
+            and not (is_renamed or _same_name(existing.name, details.name))
+        ):
+            raise VeingateError(_reused(existing, tidy_name(details.name)))
         if existing:
             self._update(existing, details, row.suspended)
         elif not (row.suspended and key in self._removed and key not in self._replace):
             self._add(details, row.suspended)
+
+    def _was_replaced(self, holder: Person, details: Details) -> bool:
+        """Repeating an import with --replace must not erase the newcomer."""
+        has_predecessor = appearance(as_former(holder.id)) in self._removed
+        if not has_predecessor or holder.name != tidy_name(details.name or ""):
+            return False
+        if holder.fingers:
+            raise VeingateError(
+                f"The ID {holder.id!r} has gone to {holder.name} already, who has enrolled since. "
+                "Leave out its --replace or, if this is yet another person, first use "
+                "`veingate person remove`."
+            )
+        return True
 
     def _details(self, row: StaffRow) -> Details:
         """Of several starts the latest counts, and of several ends the earliest."""
@@ -130,8 +164,8 @@ class _Planner:
         filled = sorted(filter(None, cells), key=moment, reverse=is_start)
         return filled[0] if filled else ""
 
-    def _holder(self, typed: str) -> Person | None:
-        alike = self._people.matching(typed)
+    def _holder(self, typed: str, key: str) -> Person | None:
+        alike = self._in_file[key]
         if len(alike) > 1:
             raise VeingateError(
                 f"Several people have an ID that looks like {typed!r}. Change one, with "
@@ -168,6 +202,8 @@ class _Planner:
                 details = replace(details, group=self._group)
             else:
                 plan.kept_group.append(before)
+        if (details.id, details.name) == (before.id, before.name):  # These were checked before.
+            details = replace(details, id=UNSET, name=UNSET)
         wanted = self._editor.apply(before, details)
         if suspended:
             wanted = replace(wanted, suspended=True)
@@ -187,14 +223,24 @@ class _Planner:
         kept = []
         if not self._hours_within(wanted.group, before.group):
             kept += ["group"]
-        if wanted.starts < before.starts:
-            kept += ["valid_from", "valid_from_time"]
-        if wanted.ends > before.ends or (before.valid_until and not wanted.valid_until):
-            kept += ["valid_until", "valid_until_time"]
+        kept += self._limits_to_keep(before, wanted)
         # A panel gives each card number its own rights, and hears of duress by the duress card.
         if wanted.card is not None:
             kept += ["card"]
         return replace(wanted, **{name: getattr(before, name) for name in [*kept, "duress_card"]})
+
+    def _limits_to_keep(self, before: Person, wanted: Person) -> list[str]:
+        start, end = ["valid_from", "valid_from_time"], ["valid_until", "valid_until_time"]
+        if wanted.starts >= before.ends or wanted.ends <= before.starts:
+            # Half of one period and half of the other would end before it began.
+            is_over = wanted.ends <= min(self._wall_clock, before.starts)
+            return [] if is_over else start + end
+        kept = []
+        if wanted.starts < before.starts:
+            kept += start
+        if wanted.ends > before.ends or (before.valid_until and not wanted.valid_until):
+            kept += end
+        return kept
 
     def _card_clashes(self) -> list[tuple[int, str]]:
         plan, rows = self._plan, self._first_rows

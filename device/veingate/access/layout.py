@@ -5,18 +5,20 @@ from collections.abc import Collection
 from veingate.values import Value
 
 MAX_LAYOUTS = 20
-ALIKE = 0.6  # the share of their headings that two files have in common, to be read alike
+ALIKE = 0.6  # Two files are read alike if they have this share of their headings in common.
 
 
 class Layout(Value, kw_only=True, omit_defaults=True):
     """Headings and cells are folded."""
 
-    headings: tuple[str, ...] = ()  # all that the latest such file had
-    columns: dict[str, str] = {}  # a heading's field, or "ignore"
-    groups: dict[str, str] = {}  # the group that a cell stands for
-    # For each status column, whether a cell means that the person is suspended.
+    headings: tuple[str, ...] = ()  # The latest such file had these.
+    columns: dict[str, str] = {}  # Each heading has a field, or "ignore".
+    groups: dict[str, str] = {}  # Each cell stands for a group.
+    # For each status column, this says whether a cell means that the person is suspended.
     statuses: dict[str, dict[str, bool]] = {}
-    blanks: tuple[str, ...] = ()  # cells that stand for no date, or no card
+    blanks: tuple[str, ...] = ()  # These cells stand for no date, or no card.
+    # An ignored column held these warning signs when the admin said that it has no effect.
+    accepted_signs: dict[str, tuple[str, ...]] = {}
 
 
 def closest(layouts: Collection[Layout], headings: Collection[str]) -> Layout | None:

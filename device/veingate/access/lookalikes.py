@@ -16,7 +16,9 @@ class ByAppearance:
                 self._unusual.setdefault(looks, []).append(roster.people[uuid])
 
     def matching(self, typed: str) -> list[Person]:
-        looks = appearance(typed)
+        return self.with_appearance(appearance(typed))
+
+    def with_appearance(self, looks: str) -> list[Person]:
         plain = self._roster.people.get(self._roster.uuids.get(looks, ""))
         unusual = self._unusual.get(looks, [])
         return [plain, *unusual] if plain else unusual

@@ -43,6 +43,7 @@ MOST_LISTED = 20
 @click.option("--all-renamed", is_flag=True, help="Every new name is the same person's.")
 @click.option("--replace", multiple=True, metavar="ID", help="Erase its holder, and add the new.")
 @click.option("--suspend-missing", is_flag=True, help="Suspend those who have left this list.")
+@click.option("--adopt", is_flag=True, help="People on no list can be missing from this one.")
 @click.option("--list", "list_name", metavar="NAME", help="Which staff list the file is.")
 @click.option("--invite", is_flag=True, help="Let an enroller enrol those who are added.")
 @click.option(
@@ -132,7 +133,7 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
         "replaced": "Of those, in place of an earlier holder of the ID, who is erased",
         "suspended": "Would suspend" if dry_run else "Suspended",
         "still_suspended": "Listed, but staying suspended",
-        "spared": f"Not in the file, but left alone, as the list {result['list']!r} never had them",
+        "spared": f"Not in the file, but left alone, not being on the list {result['list']!r}",
         "kept_group": "Not moved by --group, as it would give them other hours",
     }
     for key, title in titles.items():
@@ -144,6 +145,7 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
     if result["without_hours"]:
         people = count(result["without_hours"], "new person", "new people")
         yield f"{people} may come in at any hour, once enrolled."
+    yield f"The file is of the list {result['list']!r}."
     yield from result["notes"]
     if result["withheld"]:
         yield f"Held back, as it would widen access ({len(result['withheld']):,}):"

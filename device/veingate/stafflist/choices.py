@@ -19,9 +19,9 @@ class Choices:
     sheet: str | None = None
     hidden_rows: Literal["skip", "include"] | None = None
     midnight: Literal["exact", "whole-day"] | None = None
-    columns: dict[str, str] = field(default_factory=dict)  # a heading's field, or IGNORE
+    columns: dict[str, str] = field(default_factory=dict)  # Each has a field, or IGNORE.
     groups: dict[str, str] = field(default_factory=dict)
-    statuses: dict[str, bool] = field(default_factory=dict)  # by "cell" or "heading:cell"
+    statuses: dict[str, bool] = field(default_factory=dict)  # A key is "cell" or "heading:cell".
     blanks: tuple[str, ...] = ()
     remembered: list[Layout] = field(default_factory=list)
     door_groups: list[str] = field(default_factory=list)

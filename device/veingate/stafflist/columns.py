@@ -5,21 +5,20 @@ from typing import NamedTuple
 
 from veingate.access.names import fold, nearest, unknown
 from veingate.stafflist.choices import IGNORE, Choices, option, stop_to_ask
-from veingate.stafflist.headings import bare, field_of, is_usual
+from veingate.stafflist.headings import NAMING, bare, field_of, is_usual
 from veingate.stafflist.survey import Survey
 
 # Of several such columns, the one that gives the least access counts.
 REPEATABLE = ("status", "valid_from", "valid_until")
-NAMING = ("id", "name", "first_name", "last_name")
 _LIMITS = {"group": "group", "validfrom": "valid_from", "validuntil": "valid_until"}
 
 
 class Column(NamedTuple):
     place: int
-    heading: str  # as it is written, which may be blank
-    label: str  # what options call it
-    field: str | None  # or IGNORE, or None if it is not understood
-    is_chosen: bool  # by an admin, and not from its heading
+    heading: str  # This is as it is written, and may be blank.
+    label: str  # Options call it this.
+    field: str | None  # This is IGNORE if it has no effect, and None if it is not understood.
+    is_chosen: bool  # An admin chose the field, and it does not follow from the heading.
 
     @property
     def key(self) -> str:

@@ -34,6 +34,10 @@ HEADINGS = {
     "card": ["card", "cardnumber", "cardno"],
     "duress_card": ["duresscard", "duresscardnumber", "duresscardno"],
 }
+NAMING = ("id", "name", "first_name", "last_name")
+_HARMLESS_NOTE = re.compile(
+    r"[dmyjtahs\W]*|optional|required|if any|date|number|inclusive|local( time)?|iso.*"
+)
 _FIELDS = {heading: field for field, headings in HEADINGS.items() for heading in headings}
 
 
@@ -43,7 +47,12 @@ def bare(heading: str) -> str:
 
 
 def field_of(heading: str) -> str | None:
-    return _FIELDS.get(bare(heading))
+    """A note such as "(UTC)" or "(exclusive)" may change the meaning, so it must be asked about."""
+    field = _FIELDS.get(bare(heading))
+    notes = re.findall(r"\((.*?)\)", searchable(heading[:100]))
+    if field in NAMING or all(map(_HARMLESS_NOTE.fullmatch, notes)):
+        return field
+    return None
 
 
 def is_usual(heading: str, field: str) -> bool:

@@ -32,12 +32,13 @@ class Meanings:
             key: recalled.statuses.get(key, {}) | self._statuses_given(key, choices)
             for key in self._status_keys
         }
-        self.layout = Layout(  # all that has been said, now or before
+        self.layout = Layout(  # This holds all that has been said, now or before.
             headings=tuple(headings),
             columns=recalled.columns | choices.columns,
             groups=recalled.groups | choices.groups,
             statuses=recalled.statuses | statuses,
             blanks=tuple(sorted({*recalled.blanks, *choices.blanks})),
+            accepted_signs=recalled.accepted_signs,
         )
         self.group = functools.cache(self._group)
         self.suspends = functools.cache(self._suspends)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from veingate.access.names import searchable
 from veingate.stafflist import words
 
-MOST_KEPT = 2000  # different cells of one column
-FEW = 5  # so few cells need not repeat, even if they are statuses or groups
+MOST_KEPT = 2000  # This many different cells of a column are kept.
+A_DATE = "a date"
+FEW = 5  # So few cells need not repeat, even if they are statuses or groups.
 _DAY, _YEAR = r"(?:[012]?\d|3[01])", r"(?:19|2\d|99)\d\d"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -25,7 +26,8 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _TIME = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?|\d\d? ?[ap]m")
-# A year, YYYYMMDD, DDMMYYYY, a spreadsheet's day number, or Unix time.
+_HOURS = re.compile(r"(\d:\d\d|\d ?[ap]m) ?(-|–|to|bis) ?\d\d?(:\d\d| ?[ap]m)")
+# This is a year, YYYYMMDD, DDMMYYYY, a spreadsheet's day number, or Unix time.
 _DATE_AS_NUMBER = re.compile(
     rf"20\d\d|{_YEAR}[01]\d[0-3]\d(\d{{6}})?|[0-3]?\d[0-3]\d20\d\d|[345]\d{{4}}(\.\d+)?"
     r"|(1[4-9]|2[01])\d{8}(\d{3})?"
@@ -35,17 +37,30 @@ _PHONE = re.compile(r"\+[\d ()./-]{7,}|(?=(?:\D*\d){7})\(?\d+[ ().-][\d ()./-]+|
 _STATUS_WORDS = words.ACTIVE | words.ENDED | words.OTHER_STATUSES
 _DIGIT = re.compile(r"\d")
 _IN_A_NOTE = re.compile(words.IN_A_NOTE)
-_WORD = re.compile(r"[^\W\d]+")
+_WORD = re.compile(r"[^\W\d]+(?:-hand)?")  # Somebody left-handed has not left.
+_HARMLESS_WORDS = re.compile(rf"\w*(?:{words.HARMLESS})\w*")
 
 
 class Likeness(NamedTuple):
-    what: str  # as in "it looks like ..."
-    fields: tuple[str, ...]  # what it may be meant as, the likeliest first
+    what: str  # This completes "it looks like".
+    fields: tuple[str, ...]  # It may be meant as one of these, of which the first is likeliest.
 
 
 _STATUS = Likeness("a status", ("status",))
 _GROUP = Likeness("a group", ("group",))
 _CATEGORY = Likeness("a group or a status", ("group", "status"))
+
+
+def warning_signs(cell: str) -> set[str]:
+    """What a cell holds that would end somebody's access: a date, or a leaver's words."""
+    text = cell[:500].strip().lower()
+    if not text or text[0] == "+" or _ADDRESS.fullmatch(text):
+        return set()
+    signs = {match[0] for match in _IN_A_NOTE.finditer(text)}
+    signs |= words.ENDED.intersection([text, *_WORD.findall(text)])
+    if _DIGIT.search(text) and _DATE.search(text):
+        signs.add(A_DATE)
+    return signs
 
 
 class Survey:
@@ -56,7 +71,7 @@ class Survey:
         self._heading = re.sub(r"[\W_]+", " ", searchable(apart)).strip()
         self._is_headed = bool(heading.strip())
         self._groups = groups
-        self._cells: dict[str, None] = {}  # the first different ones, in order
+        self._cells: dict[str, None] = {}  # These are the first different ones, in order.
         self._filled = self._repeats = 0
         self._found: Likeness | None = None
         self._evidence: str | None = None
@@ -82,12 +97,22 @@ class Survey:
             return self._found
         if self._mostly(_ADDRESS):
             return None
-        is_harmless = self._is_headed and self._headed(words.HARMLESS)
+        is_harmless = self._has_harmless_heading()
         if self._mostly(_PHONE) and (is_harmless or not self._by_heading()):
             return None
         if found := self._by_heading():
             return found
-        return None if is_harmless or not self._cells else self._by_shape()
+        if not is_harmless:
+            return self._by_shape() if self._cells else None
+        # Under a heading such as Floor or Gender, 1 and F are not yes and no.
+        has_answers = any(cell.isalpha() and cell.lower() != "f" for cell in self._cells)
+        return _STATUS if has_answers and self._all_yes_or_no() else None
+
+    def _has_harmless_heading(self) -> bool:
+        """Every word must be harmless: "Manager" is, but "Manager approval" is not."""
+        rest, found = _HARMLESS_WORDS.subn(" ", self._heading)
+        others = {word for word in rest.split() if not word.isdigit()}
+        return self._is_headed and found > 0 and others <= words.QUALIFIERS
 
     def _telling(self, text: str) -> Likeness | None:
         """What one cell is enough to show."""
@@ -95,13 +120,9 @@ class Survey:
             return _GROUP
         if text in _STATUS_WORDS:
             return _STATUS
-        if text[0] == "+" or _ADDRESS.fullmatch(text):
-            return None
-        if _DIGIT.search(text) and _DATE.search(text):
-            return self._dates()
-        if not words.ENDED.isdisjoint(_WORD.findall(text)) or _IN_A_NOTE.search(text):
-            return _STATUS
-        return None
+        if signs := warning_signs(text):
+            return self._dates() if A_DATE in signs else _STATUS
+        return _GROUP if _HOURS.search(text) else None
 
     def _by_heading(self) -> Likeness | None:
         if self._headed(words.STATUSES):

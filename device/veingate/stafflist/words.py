@@ -27,7 +27,12 @@ OTHER_STATUSES = _phrases(
     sabbatical no_longer do_not_admit no_access beurlaubt elternzeit ruhend congé excedencia"""
 )
 # These count in the middle of a note too, as do the words of ENDED.
-IN_A_NOTE = r"no longer|on leave|not (be )?(admit|allow|active)|no access|last day|uit dienst"
+IN_A_NOTE = (
+    r"no longer|on leave|not (be )?(admit|allow|active)|no access|last day|uit dienst"
+    r"|\b(banned|barred|quit|sacked|until|(day|night|weekday|weekend)s? only)\b"
+)
+# These are nobody's name, so they mark a leaver even without brackets round them.
+NEVER_A_NAME = _phrases("terminated inactive deactivated suspended resigned ausgeschieden")
 YES_OR_NO = _phrases(
     "yes no y n true false t f 0 1 -1 x ✓ ja nein j wahr falsch oui non vrai faux sí si sim não nee"
 )
@@ -38,6 +43,7 @@ ENDS = (
     r"|\bexit|depart(ure|ed)|finish|separat|^to$|\b(valid|date) to\b|ablauf|austritt|\bbis\b|ende\b"
     r"|befrist|\bfin[e]?\b|sortie|echeance|hasta|\bbaja\b|vencim|caduc|scadenz|\beind|uit dienst"
 )
+AN_END_IN_A_TITLE = r"expir|until|\btill\b|valid (to|thr)|\bbis\b|jusqu|hasta"
 STARTS = (
     r"start|begin|\bfrom\b|\bhire|\bjoin|\bfirst day|arriv|eintritt|\b(von|ab)\b|debut|entree"
     r"|embauche|desde|inicio|\balta\b|inizio|assunz|admiss|in dienst"
@@ -51,6 +57,7 @@ GROUPS = (
     r"group|grup|groep|team|departe?ment|departam|\bdept|division|\bunit\b|\brole|\brolle|shift"
     r"|schedule|\bhours|access|categor|kategor|abteilung|bereich|schicht|zutritt|\bservice\b|equip"
     r"|\bturno|cost cent|kostenstelle|\borg(ani|\b)|reparto|afdeling|avdel|\bdzial|\botdel"
+    r"|arbeitszeit|working (time|day)|weekday"
 )
 HARMLESS = (
     r"mail|courriel|correo|phone|\btel|mobil|\bcell\b|\bfax|handy|portable|movil|\bext(ension)?\b"
@@ -60,4 +67,9 @@ HARMLESS = (
     r"|position|\bjob\b|manager|supervisor|reports to|\bnotes?\b|comment|remark|bemerkung|notiz"
     r"|contact|kontakt|next of kin|birthplace|place of birth|floor|colou?r|locker|parking"
     r"|salary|gehalt|\bdesk|\broom|\bsize|photo|language|nationality|^(no|nr|row|)$"
+)
+# These may stand beside a harmless word, as in "Home phone number".
+QUALIFIERS = _phrases(
+    """e s de of home work office business private personal primary secondary main other emergency
+    number no nr code name line id url preferred shirt t annual base"""
 )
