@@ -165,6 +165,11 @@ def markdown(rows: Rows) -> str:
     return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
+def write_table(name: str, table: str) -> None:
+    page, marker = CHECKOUT / "docs/accuracy.md", f"<!-- {name} -->\n"
+    page.write_text(re.sub(rf"{marker}(\|.*\n)*", marker + table, page.read_text()))
+
+
 TABLES: dict[str, Callable[[Sets], Rows]] = {
     "all-pairs": all_pairs,
     "door": door,
@@ -184,13 +189,11 @@ def main() -> None:
     sets = {name: home / name for name in TIPS for home in homes if (home / name).is_dir()}
     if "sdumla" not in sets:
         parser.error(f"{arguments.corpus} has no folder named sdumla")
-    page = CHECKOUT / "docs/accuracy.md"
     for name in arguments.only:
         table = markdown(TABLES[name](sets))
         print(table, flush=True)
         if arguments.write:
-            marker = f"<!-- {name} -->\n"
-            page.write_text(re.sub(rf"{marker}(\|.*\n)*", marker + table, page.read_text()))
+            write_table(name, table)
 
 
 if __name__ == "__main__":

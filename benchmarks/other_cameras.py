@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from veingate.vision.frame import VIEW_WIDTH, Image, blur
+from veingate.vision.geometry import QUARTER_TURNS
 
 Camera = Callable[[Image, np.random.Generator], Image]
 
@@ -15,12 +16,17 @@ GAMMAS, GAINS = (0.7, 1.4), (0.75, 1.1)
 SOFTEST = 1.5  # the most blur, in pixels of a frame that is VIEW_WIDTH long
 
 
+def level(frame: Image, tip: str) -> Image:
+    """Turned so that the fingertip points right, as the cameras below expect."""
+    return np.ascontiguousarray(np.rot90(frame, QUARTER_TURNS[tip]))
+
+
 def same(frame: Image, random: np.random.Generator) -> Image:
     return frame
 
 
 def second_reader(scales: tuple[float, float], frame: Image, random: np.random.Generator) -> Image:
-    """A scale in this range, and another crop, tone and focus, for a finger that lies level.
+    """A scale in this range, and another crop, tone and focus.
 
     The frame keeps its length in pixels, and grows or shrinks across so that both edges show.
     """
