@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from veingate import Recognizer
+from veingate import Recognizer, UnusableImage
 from veingate.simulator.fingers import capture
 
 PEOPLE = range(30)
@@ -52,3 +52,24 @@ def test_another_camera_knows_enrolled_fingers_and_no_others(recognizer, camera)
     for seed in range(4):
         assert recognizer.identify(camera(capture(seed, 2))).label == str(seed)
         assert recognizer.identify(camera(capture(100 + seed, 2))) is None
+
+
+@pytest.mark.parametrize(("scale", "mirrored"), [(0.8, True), (1.0, False), (1.25, True)])
+def test_a_survey_finds_the_scale_and_the_mirroring(recognizer, scale, mirrored):
+    frame = elsewhere(capture(3, 2), scale)
+    found = recognizer.survey(frame[::-1] if mirrored else frame)
+    assert (found.label, found.mirrored) == ("3", mirrored)
+    assert found.scale == pytest.approx(scale, rel=0.07)
+
+
+def test_a_survey_mirrors_across_a_finger_that_points_down():
+    recognizer = Recognizer(tip="down")
+    recognizer.enrol("ana", [np.rot90(capture(1), -1)])
+    assert recognizer.survey(np.rot90(capture(1, 1)[::-1], -1)).mirrored
+
+
+def test_only_a_survey_takes_a_mirrored_finger_and_it_takes_no_stranger(recognizer):
+    assert recognizer.identify(capture(3, 2)[::-1]) is None
+    assert recognizer.survey(capture(100)) is None
+    with pytest.raises(UnusableImage, match="No finger"):
+        recognizer.survey(np.full((240, 320), 255, np.uint8))

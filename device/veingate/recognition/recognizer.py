@@ -1,6 +1,7 @@
 """Enrol fingers, and say whose finger an image shows."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,10 @@ from veingate.recognition.gallery import Candidate, Gallery, vein_codes
 from veingate.recognition.lbp_svm import Probe
 from veingate.recognition.method import DEFAULT_METHOD, load_method
 from veingate.recognition.risk import check_risk, threshold
+from veingate.recognition.survey import Survey, flipped, scale_of
 from veingate.vision.band import pack_band, unpack_band
 from veingate.vision.finger import Finger, locate
-from veingate.vision.frame import Image, check_tip
+from veingate.vision.frame import Image, check_frame, check_tip
 from veingate.vision.quality import require_usable
 
 MAX_SAMPLES = 100  # in one enrolment
@@ -121,6 +123,23 @@ class Recognizer:
         return Finding(
             Match(best.label, best.score), best.score, best.score - needed, worth_learning
         )
+
+    def survey(self, frame: Image) -> Survey | None:
+        """As `identify`, for a reader that may be mirrored. The risk holds over both tries."""
+        check_frame(frame)
+        found = []
+        for mirrored, picture in ((False, frame), (True, flipped(frame, self.tip))):
+            trial = copy(self)  # so that nothing is learned from a picture the wrong way round
+            finger = trial._finger(picture)
+            if match := trial.examine(finger, frames=2).match:
+                scale = scale_of(self._encode(finger), self._gallery.codes(match.label))
+                found.append(Survey(match.label, match.score, mirrored, scale))
+        if len(found) == 2:
+            # A finger can look a little like its own mirror image, which leaves no doubt.
+            worse, better = sorted(found, key=lambda one: one.score)
+            is_clear = better.label == worse.label and better.score > worse.score + NEAR_TIE
+            return better if is_clear else None
+        return found[0] if found else None
 
     def remove(self, label: str) -> None:
         _check_label(label)

@@ -43,7 +43,8 @@ class Finger(View):
     def width(self) -> float:
         """The usual rows from edge to edge, leaving out the narrowest quarter, such as the tip."""
         widths = np.sort((self.bottom - self.top)[self.start : self.stop])
-        return float(widths[len(widths) // 4 :].mean())
+        widest = widths[len(widths) // 4 :]
+        return float(widest.sum()) / len(widest)
 
     def unrolled_span(self) -> tuple[float, float]:
         """The view's x at which the unrolled skin starts and stops, which may be beyond the view.
