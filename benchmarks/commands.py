@@ -23,11 +23,12 @@ from veingate import Recognizer
 from veingate.access.events import Event
 from veingate.access.people import Finger, Person
 from veingate.access.roster import Change, Roster
-from veingate.control import requests
+from veingate.api.enrol import Enrol
+from veingate.api.people import RemoveFinger
 from veingate.imagefile import read_picture
 from veingate.simulator.fingers import capture
 from veingate.store.keys import create_key, read_keys
-from veingate.store.store import Codes, Samples, Store
+from veingate.store.store import Store
 from veingate.values import new_uuid
 
 POOL = 50
@@ -50,8 +51,7 @@ def populate(door: Door, fingers: int, events: int) -> None:
         records.apply(Change(people=people), Roster())
         for finger in (finger for person in people for finger in person.fingers):
             bands, codes = map(list, zip(*next(pool), strict=True))
-            records.put("samples", finger.uuid, Samples(bands))
-            records.put("codes", finger.uuid, Codes(recognizer.code_version, codes))
+            records.put_finger(finger.uuid, bands, recognizer.code_version, codes)
     for first in range(0, events, 20_000):
         with store.writing() as records:
             records.log(
@@ -114,11 +114,11 @@ def one_finger(door: Door) -> None:
     enrolling, removing = [], []
     for seed in range(10, 10 + REPEATS):
         images = [(file.name, read_picture(file)) for file in door.captures(seed)]
-        enrol = requests.Enrol(id="ana", fingers=["left-ring"], consent=True, images=images)
+        enrol = Enrol(id="ana", fingers=["left-ring"], consent=True, images=images)
         began = time.perf_counter()
         door.ask(enrol)
         enrolled = time.perf_counter()
-        door.ask(requests.RemoveFinger("ana", "left-ring"))
+        door.ask(RemoveFinger("ana", "left-ring", confirmed=True))
         enrolling.append(enrolled - began)
         removing.append(time.perf_counter() - enrolled)
     for what, times in ("Enrol", enrolling), ("Remove", removing):

@@ -18,7 +18,7 @@ import msgspec
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from harness import Door, eventually
-from veingate.control import requests
+from veingate.api.sim import SimScene
 from veingate.hardware.pins import Pins
 from veingate.simulator.door import PROBE_NAME, Edge
 from veingate.simulator.scene import Placement, Scene
@@ -29,7 +29,7 @@ PEOPLE = 5
 def time_placement(door: Door, probe: socket.socket, placement: Placement) -> float | None:
     """Seconds to the relay, or None if the door stayed locked."""
     began = time.monotonic()
-    door.ask(requests.SimScene(Scene(placement=placement), ["placement"]))
+    door.ask(SimScene(Scene(placement=placement), ["placement"]))
     try:
         while time.monotonic() < began + 5:
             edge = msgspec.json.decode(probe.recv(256), type=Edge)
@@ -38,7 +38,7 @@ def time_placement(door: Door, probe: socket.socket, placement: Placement) -> fl
     except TimeoutError:
         pass
     finally:
-        door.ask(requests.SimScene(Scene(), ["placement"]))
+        door.ask(SimScene(Scene(), ["placement"]))
         eventually(lambda: not door.outputs()["relay"])
     return None
 

@@ -12,6 +12,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+Door.forks_commands = True
 
 
 @pytest.fixture

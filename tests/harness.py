@@ -1,5 +1,6 @@
 """The real daemon on the simulated rig, worked through the real command."""
 
+import functools
 import json
 import os
 import shutil
@@ -11,16 +12,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import msgspec
 
-from veingate.control import requests
-from veingate.control.client import DaemonDown, ask
-from veingate.control.home import Home
+import forked_command
+from veingate.api.client import DaemonDown, ask
+from veingate.api.sim import SimClock, SimPresent, SimScene, SimSwitch
+from veingate.api.status import Status
+from veingate.home import Home
 from veingate.simulator.fingers import capture
 from veingate.simulator.scene import Placement
 
 COMMAND = [sys.executable, "-m", "veingate"]
 REAL_IMAGES = Path(__file__).parents[2] / "shared" / "images" / "mmcbnu"
 PATIENCE = 60
+START_UP_VARIABLES = ("PYTHONPATH", "LD_PRELOAD", "LC_ALL", "LANG", "TZ")
 
 
 def eventually(condition, seconds=PATIENCE):
@@ -32,7 +37,18 @@ def eventually(condition, seconds=PATIENCE):
     return value
 
 
+@functools.cache
+def _png(seed, pose):
+    return cv2.imencode(".png", capture(seed, pose))[1].tobytes()
+
+
+def plain(value):
+    return msgspec.msgpack.decode(msgspec.msgpack.encode(value))
+
+
 class Door:
+    forks_commands = False  # The tests turn this on. Benchmarks time whole processes.
+
     def __init__(self, folder, config=None):
         self.folder = Path(folder)
         self.home = Home.under(self.folder)
@@ -81,11 +97,23 @@ class Door:
 
     def run(self, *words, status=0, **options):
         """What the command prints: its output, or its error if `status` is not 0."""
-        process = self.spawn(*words, **options)
-        output, error = process.communicate(timeout=3 * PATIENCE)
-        assert process.returncode == status, output + error
+        if self._can_fork(words[:1], options):
+            env = options.get("env", self.env)
+            code, output, error = forked_command.run(list(map(str, words)), env, 3 * PATIENCE)
+        else:
+            process = self.spawn(*words, **options)
+            output, error = process.communicate(timeout=3 * PATIENCE)
+            code = process.returncode
+        assert code == status, output + error
         assert "Traceback" not in error
         return error if status else output
+
+    def _can_fork(self, command, options):
+        """A fork cannot change how Python starts, and should not start processes of its own."""
+        env = options.get("env", self.env)
+        is_usual = all(env.get(name) == os.environ.get(name) for name in START_UP_VARIABLES)
+        is_client = not set(command) & {"run", "demo", "evaluate"}
+        return self.forks_commands and is_usual and is_client and options.keys() <= {"env"}
 
     def refused(self, *words, **options):
         return self.run(*words, status=1, **options)
@@ -97,20 +125,22 @@ class Door:
         return [json.loads(line) for line in self.run("log", "--json", *words).splitlines()]
 
     def ask(self, request, on_item=None, upload=None):
-        return ask(request, on_item, upload=upload, home=self.home)
+        """The reply and each streamed part come as plain dictionaries and lists, like JSON."""
+        on_part = on_item and (lambda part: on_item(plain(part)))
+        return plain(ask(request, on_part, upload=upload, home=self.home))
 
     def status(self):
-        return self.ask(requests.Status())
+        return self.ask(Status())
 
     def outputs(self):
         """The levels of the door's output pins, and whether the relay's coil is on."""
-        return self.ask(requests.SimScene())["outputs"]
+        return self.ask(SimScene())["outputs"]
 
     def switch(self, name, closed):
-        return self.ask(requests.SimSwitch(name, closed))
+        return self.ask(SimSwitch(name, closed))
 
     def jump(self, days):
-        self.ask(requests.SimClock(jump_seconds=days * 86_400))
+        self.ask(SimClock(jump_seconds=days * 86_400))
 
     @contextmanager
     def hand(self, seed):
@@ -125,7 +155,7 @@ class Door:
     def captures(self, seed):
         paths = [self.folder.with_name(f"finger-{seed}-{pose}.png") for pose in range(3)]
         for pose, path in enumerate(paths):
-            cv2.imwrite(str(path), capture(seed, pose))
+            path.write_bytes(_png(seed, pose))
         return paths
 
     def enrol(self, person, seed, finger="right-index", *words, **options):
@@ -139,4 +169,4 @@ class Door:
             self.enrol(person, seed)
 
     def present(self, seed, pose=1, **placement):
-        return self.ask(requests.SimPresent(Placement(finger=seed, pose=pose, **placement)))
+        return self.ask(SimPresent(Placement(finger=seed, pose=pose, **placement)))

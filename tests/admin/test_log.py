@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from harness import eventually
-from veingate.control import requests
+from veingate.api.sim import SimClock
 
 
 def test_the_log_filters_by_person_kind_and_time(door):
@@ -51,13 +51,15 @@ def test_a_reader_that_stalls_holds_up_neither_changes_nor_erasure(door, tmp_pat
     [
         ("UPDATE events SET actor = 'ben' WHERE seq = 3", "event 3 was edited"),
         ("UPDATE events SET time = time - 1 WHERE seq = 3", "event 3 was edited"),
+        ("UPDATE events SET door = 'another' WHERE seq = 3", "event 3 was edited"),
+        ("UPDATE events SET door = NULL WHERE seq = 3", "event 3 was edited"),
         ("DELETE FROM events WHERE seq = 3", "event 3 is missing"),
         ("DELETE FROM events WHERE seq < 3", "events 1 to 2 are missing"),
         ("DELETE FROM events WHERE seq > 3", "are missing"),
         ("UPDATE events SET seq = -seq WHERE seq IN (2, 3); "
          "UPDATE events SET seq = 5 + seq WHERE seq < 0", "event 2 was edited or moved"),
-        ("INSERT INTO events SELECT 99, uuid, time, kind, person, actor, detail, mac FROM events "
-         "WHERE seq = 2", "does not verify"),
+        ("INSERT INTO events SELECT 99, uuid, time, kind, person, actor, detail, mac, door "
+         "FROM events WHERE seq = 2", "does not verify"),
         ("DELETE FROM former", "record is gone"),
     ],
 )  # fmt: skip
@@ -93,9 +95,9 @@ def test_a_jump_in_time_erases_nothing_unconfirmed(door):
 
 def test_what_falls_due_while_the_clock_is_steady_goes_by_itself(door):
     door.add("ana")
-    door.ask(requests.SimClock(jump_seconds=86_400 - 30))
+    door.ask(SimClock(jump_seconds=86_400 - 30))
     door.add("ben")
-    door.ask(requests.SimClock(jump_seconds=45))  # within what counts as steady
+    door.ask(SimClock(jump_seconds=45))  # within what counts as steady
     door.run("rules", "set", "--keep-events-days", "1", "--keep-dormant-days", "1", "--yes")
     eventually(lambda: door.events("--kind", "log-pruned"))
     assert [one["id"] for one in door.json("person", "list")] == ["ben"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from veingate.access.events import Event
 from veingate.store import audit
 from veingate.store.chain import Chain
-from veingate.store.schema import MIGRATIONS
+from veingate.store.schema import migrate
 
 RELEASE = Path(__file__).parents[1] / "released" / "0.1.0"
 
@@ -52,8 +52,8 @@ def test_any_cuts_leave_a_chain_that_verifies_and_still_shows_a_loss(cuts, victi
         return list(filter(None, [*found, audit.lost_tail(database, chain)]))
 
     with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(MIGRATIONS[0])
-        entries = [audit.as_entry(Event(0.0, "exit")) for _ in range(13)]
+        migrate(database)
+        entries = [audit.as_entry(Event(0.0, "exit"), "door") for _ in range(13)]
         chain, kept = audit.append(database, Chain.new(), entries), set(range(1, 14))
         for doomed in cuts:
             if doomed & kept:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from veingate.control import requests
+from veingate.api.backup import Restore
 from veingate.errors import VeingateError
 from veingate.store import backup_file
 
@@ -137,10 +137,10 @@ def test_restoring_over_a_live_door_says_who_comes_back(door, tmp_path):
 def test_a_restore_is_refused_if_the_door_changed_after_it_was_confirmed(door, tmp_path):
     door.run("backup", tmp_path / "backup")
     pages = backup_file.BackupFile(tmp_path / "backup", lambda: PASSPHRASE)
-    plan = door.ask(requests.Restore(), upload=pages)
+    plan = door.ask(Restore(), upload=pages)
     door.run("person", "remove", "ana", "--yes")
     with pytest.raises(VeingateError, match="changed meanwhile"):
-        door.ask(requests.Restore(plan), upload=pages)
+        door.ask(Restore(plan), upload=pages)
     assert not door.present(1)["granted"]
 
 

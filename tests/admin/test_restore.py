@@ -3,9 +3,12 @@
 import pytest
 
 from harness import eventually
-from veingate.control import requests
+from veingate.api.backup import Restore
+from veingate.api.people import RemoveFinger
+from veingate.api.sim import SimClock
 from veingate.errors import VeingateError
 from veingate.store import snapshot
+from veingate.store.backup_file import BackupFile
 
 
 @pytest.fixture
@@ -41,7 +44,7 @@ def test_a_restore_logs_what_it_changed_for_each_person(backup, door):
     door.run("person", "remove", "ana", "--yes")
     door.run("person", "suspend", "ben")
     door.add("cy")
-    door.ask(requests.RemoveFinger("di", "right-index"))
+    door.ask(RemoveFinger("di", "right-index", confirmed=True))
     door.run("person", "edit", "eva", "--valid-until", "2020-01-01")
     door.run("rules", "set", "--dormant-days", "5")
     door.run("restore", backup, "--yes")
@@ -62,7 +65,7 @@ def test_restored_events_expire_by_their_own_age_and_hold_up_no_others(backup, d
     door.run("backup", backup)
     spare = make_door().start()
     spare.run("restore", backup, "--yes")
-    spare.ask(requests.SimClock(jump_seconds=86_400 + 60))
+    spare.ask(SimClock(jump_seconds=86_400 + 60))
     spare.run("rules", "set", "--keep-events-days", "1", "--yes")
     eventually(lambda: spare.events("--kind", "log-pruned"))
     assert not spare.events("--kind", "restored")
@@ -99,12 +102,14 @@ def test_someone_who_is_let_back_in_is_not_erased_as_dormant(door, renewal):
     assert door.json("retention")["people"] == ["ben"]
 
 
-def test_a_page_of_any_depth_is_refused_and_the_door_lives_on(door):
+def test_a_page_of_any_depth_is_refused_and_the_door_lives_on(door, tmp_path):
     nested = b"\x91" * 100_000 + b"\x00"
     page = (
         b"\x82" + snapshot.encode("x") + nested + snapshot.encode("type") + snapshot.encode("Rows")
     )
-    for confirmed in (None, {}):
+    door.run("backup", tmp_path / "backup", env=door.env | {"VEINGATE_PASSPHRASE": "secret"})
+    plan = door.ask(Restore(), upload=BackupFile(tmp_path / "backup", lambda: "secret"))
+    for confirmed in (None, plan):
         with pytest.raises(VeingateError, match="cannot read the backup"):
-            door.ask(requests.Restore(confirmed), upload=[page])
+            door.ask(Restore(confirmed), upload=[page])
     assert door.status()["ready"]

@@ -1,6 +1,8 @@
 """Debian's own accounts stand in for three people with roles and one without."""
 
+import importlib
 import os
+import pkgutil
 import pwd
 import tempfile
 from contextlib import contextmanager
@@ -9,8 +11,13 @@ from pathlib import Path
 import pytest
 
 from harness import Door
-from veingate.control import requests
-from veingate.daemon.server import HANDLERS
+from veingate import api
+from veingate.api.door import Unlock
+from veingate.api.enrol import Enrol
+from veingate.api.log import ReadLog
+from veingate.api.messages import Request
+from veingate.api.people import ListPeople
+from veingate.api.status import Status
 from veingate.errors import VeingateError
 from veingate.picture import Picture
 
@@ -44,7 +51,15 @@ def refusal(door, user, request, on_item=None):
 
 
 def test_only_looking_and_enrolling_are_open_to_those_below_admin():
-    open_to = {kind.__name__: h.role.name for kind, h in HANDLERS.items() if h.role.name != "ADMIN"}
+    modules = [
+        importlib.import_module(f"veingate.api.{found.name}")
+        for found in pkgutil.iter_modules(api.__path__)
+    ]
+    classes = {
+        value for module in modules for value in vars(module).values() if isinstance(value, type)
+    }
+    kinds = [kind for kind in classes if issubclass(kind, Request)]
+    open_to = {kind.__name__: kind.role.name for kind in kinds if kind.role.name != "ADMIN"}
     looking = ["Status", "ListPeople", "ShowPerson", "ShowRules", "ReadLog", "VerifyLog", "Why"]
     assert open_to == {"Enrol": "ENROLLER", **dict.fromkeys(looking, "VIEWER")}
 
@@ -52,14 +67,14 @@ def test_only_looking_and_enrolling_are_open_to_those_below_admin():
 def test_each_role_gets_its_share_and_is_logged_by_name(door):
     door.add("ana")
     door.enrol("ana", 1, "right-ring", "--duress")
-    assert "no role" in refusal(door, OUTSIDER, requests.Status())
+    assert "no role" in refusal(door, OUTSIDER, Status())
     for user in (VIEWER, ENROLLER):
-        assert "Only an admin" in refusal(door, user, requests.Unlock())
+        assert "Only an admin" in refusal(door, user, Unlock())
         with acting_as(user):
-            assert "duress" not in str(door.ask(requests.ListPeople()))
+            assert "duress" not in str(door.ask(ListPeople()))
     assert not door.outputs()["relay"]
     with acting_as(ADMIN):
-        door.ask(requests.Unlock())
+        door.ask(Unlock())
         with pytest.raises(PermissionError):
             door.home.key.read_bytes()
     logged = [(e["kind"], e["actor"]) for e in door.events("--kind", "unlock,command-refused")]
@@ -68,18 +83,18 @@ def test_each_role_gets_its_share_and_is_logged_by_name(door):
 
 def test_an_enroller_enrols_only_the_invited_and_only_live(door):
     door.add("ana")
-    live = requests.Enrol(id="ana", fingers=["right-index"], consent=True)
+    live = Enrol(id="ana", fingers=["right-index"], consent=True)
     assert "person invite" in refusal(door, ENROLLER, live)
     door.run("person", "invite", "ana")
     assert "Only an enroller" in refusal(door, VIEWER, live)
     images = [("a.png", Picture(1, 1, b"\0"))]
-    files = requests.Enrol(id="ana", fingers=["right-index"], consent=True, images=images)
+    files = Enrol(id="ana", fingers=["right-index"], consent=True, images=images)
     assert "from files" in refusal(door, ENROLLER, files)
 
     with door.hand(1), acting_as(ENROLLER):
         door.ask(live)
     assert door.events("--kind", "enrolled")[0]["actor"] == ENROLLER
-    again = requests.Enrol(id="ana", fingers=["left-index"], consent=True)
+    again = Enrol(id="ana", fingers=["left-index"], consent=True)
     assert "not awaiting" in refusal(door, ENROLLER, again)
 
 
@@ -89,5 +104,5 @@ def test_a_viewers_log_does_not_show_who_has_a_duress_card(door):
     door.run("person", "edit", "ana", "--card", "100")
     events = []
     with acting_as(VIEWER):
-        door.ask(requests.ReadLog(kinds=["person-edited"]), events.extend)
+        door.ask(ReadLog(kinds=["person-edited"]), events.extend)
     assert [event["detail"] for event in events] == [{"card": "changed"}] * 2

@@ -1,7 +1,7 @@
 import pytest
 
 from harness import eventually
-from veingate.control import requests
+from veingate.api.sim import SimClock
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_hours_and_holidays_hold_across_daylight_saving(office):
 def test_an_untrusted_clock_stops_only_what_depends_on_it(office):
     office.run("rules", "set", "--hold-open", "office")
     assert office.outputs()["coil"]
-    office.ask(requests.SimClock(trusted=False))
+    office.ask(SimClock(trusted=False))
     assert not office.outputs()["coil"]
     assert "clock set" in office.run("status")
     assert office.present(1)["reason"] == "clock-untrusted"

@@ -9,7 +9,7 @@ from pathlib import Path
 from devices.kernel import Board
 from devices.webcam import Webcam
 from harness import PATIENCE, Door, eventually
-from veingate.control.client import DaemonDown
+from veingate.api.client import DaemonDown
 from veingate.hardware.pins import Pins
 
 INSTALLED = Path(sys.executable).with_name("veingate")

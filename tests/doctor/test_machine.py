@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from veingate.daemon import clock
+from veingate import wall_clock as clock
 from veingate.doctor import boot, machine
 from veingate.hardware.pins import Pins
 

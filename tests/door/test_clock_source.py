@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from veingate.daemon import clock
+from veingate import wall_clock as clock
 
 SYNCHRONISED, LEAP_SECOND_DUE, UNSYNCHRONISED, FORBIDDEN = 0, 1, 5, -1
 NOW, YEAR_2000 = 1_800_000_000, 946_684_830
@@ -24,7 +24,7 @@ def machine(tmp_path, monkeypatch):
     for name in ("NTP_MARK", "RTC_SECONDS", "BOOT_ID"):
         monkeypatch.setattr(clock, name, tmp_path / name)
     clock.BOOT_ID.write_text("first")
-    machine.start_door = lambda: clock.Clock(None, tmp_path, clock.system_source)
+    machine.start_door = lambda: clock.WallClock(None, tmp_path)
     return machine
 
 

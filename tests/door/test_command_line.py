@@ -2,7 +2,7 @@ import click
 import pytest
 
 from harness import Door
-from veingate.cli.main import veingate
+from veingate.cli.main import COMMANDS, veingate
 
 
 def commands(command=veingate, path="veingate"):
@@ -22,6 +22,12 @@ def test_every_command_has_help_with_an_example():
     for path, command in commands():
         assert command.help, path
         assert path in (command.epilog or ""), path
+
+
+def test_the_summaries_in_the_help_are_those_of_the_commands():
+    for section in COMMANDS.values():
+        for name, (_, summary) in section.items():
+            assert veingate.get_command(None, name).get_short_help_str(62) == summary
 
 
 def test_wrong_usage_exits_2_with_a_suggestion(no_daemon):

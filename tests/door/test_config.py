@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veingate.daemon.config import Config, default_config, load_config
+from veingate.config import Config, default_config, load_config
 from veingate.errors import VeingateError
 
 

@@ -4,7 +4,7 @@ import signal
 
 from faults.watch import PINS, RelayWatch
 from harness import eventually
-from veingate.control import requests
+from veingate.api.sim import SimScene
 from veingate.simulator.scene import Placement, Scene
 
 LONG_UNLOCK = "[door]\nunlock_seconds = 120\nrelock_after_open_seconds = 0.1"
@@ -15,7 +15,7 @@ def kinds(door):
 
 
 def lay(door, placement):
-    door.ask(requests.SimScene(Scene(placement=placement), ["placement"]))
+    door.ask(SimScene(Scene(placement=placement), ["placement"]))
 
 
 def test_a_grant_unlocks_until_the_door_has_opened(make_door):

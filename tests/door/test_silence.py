@@ -6,14 +6,14 @@ from contextlib import closing
 import pytest
 
 from harness import eventually
-from veingate.control import requests
+from veingate.api.sim import SimClock, SimScene
 from veingate.errors import VeingateError
 from veingate.simulator.scene import Placement, Scene
 from veingate.store.store import Store
 
 
 def stage(door, **fields):
-    door.ask(requests.SimScene(Scene(**fields), list(fields)))
+    door.ask(SimScene(Scene(**fields), list(fields)))
 
 
 @pytest.mark.parametrize("upset", ["unplugged", "hung", "frozen", "watched"])
@@ -60,12 +60,12 @@ def test_a_duress_finger_is_not_one_of_the_two(door):
 
 def test_an_untrusted_clock_is_a_fault_once_anyone_depends_on_it(door):
     door.add("ana")
-    door.ask(requests.SimClock(trusted=False))
+    door.ask(SimClock(trusted=False))
     door.run("status", "--check")
     door.run("person", "edit", "ana", "--valid-until", "2099-01-01")
     assert "clock is not trusted" in door.refused("status", "--check")
     eventually(lambda: door.outputs()["alarm"], seconds=180)  # longer on a machine just booted
-    door.ask(requests.SimClock(trusted=True))
+    door.ask(SimClock(trusted=True))
     door.run("status", "--check")
 
 
@@ -87,8 +87,8 @@ def test_a_reply_that_cannot_be_encoded_fails_only_its_command(make_door, tmp_pa
     door = make_door()
     (tmp_path / "sitecustomize.py").write_text(
         "import logging\n"
-        "from veingate.daemon.commands import people\n"
-        "people.describe = lambda *_: object()\n"
+        "from veingate.api.people import PeopleHandlers\n"
+        "PeopleHandlers.profile = lambda *_: object()\n"
         "logging.disable()\n"
     )
     door.env["PYTHONPATH"] = str(tmp_path)

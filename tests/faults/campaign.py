@@ -18,8 +18,13 @@ from contextlib import closing, suppress
 from faults.watch import RelayWatch
 from harness import eventually
 from veingate.access.details import Details, ImportOptions, StaffRow
-from veingate.control import requests
-from veingate.control.staff_import import ImportPeople
+from veingate.api.backup import Backup, Restore
+from veingate.api.data import RotateKey
+from veingate.api.door import Unlock
+from veingate.api.enrol import Enrol
+from veingate.api.log import VerifyLog
+from veingate.api.people import AddPerson, ListPeople, RemovePerson, Suspend
+from veingate.api.staff_import import ImportPeople
 from veingate.errors import VeingateError
 from veingate.picture import Picture
 from veingate.simulator.door import TIME_LIMIT_SECONDS
@@ -116,7 +121,7 @@ class Campaign:
             eventually(lambda: (now := self.door.status())["ready"] and now["reader_pid"] != pid)
 
     def _check_stored(self):
-        verdict = self.door.ask(requests.VerifyLog())
+        verdict = self.door.ask(VerifyLog())
         hold(verdict["ok"], f"the log does not verify: {verdict['problems']}")
         with closing(sqlite3.connect(f"file:{self.door.home.database}?mode=ro", uri=True)) as db:
             hold(db.execute("PRAGMA integrity_check").fetchone() == ("ok",), "the file is damaged")
@@ -148,7 +153,7 @@ class Campaign:
             time.sleep(0.01)
 
     def _people(self):
-        people = self.door.ask(requests.ListPeople())
+        people = self.door.ask(ListPeople())
         return {one["id"]: (one["name"], one["suspended"], bool(one["fingers"])) for one in people}
 
     def _enrolled(self):
@@ -165,7 +170,7 @@ class Campaign:
     def _back_up(self):
         path = self.door.folder.with_name("campaign.backup")
         with backup_file.writing(path, "campaign") as add:
-            self.door.ask(requests.Backup(), add)
+            self.door.ask(Backup(), add)
         self._backup = backup_file.BackupFile(path, lambda: "campaign"), self.model
 
     # Each kind of work gives what to do, and the model once that is done.
@@ -177,9 +182,7 @@ class Campaign:
             door.switch("exit_button", closed=True)
             door.switch("exit_button", closed=False)
 
-        way = self.random.choice(
-            [self._asking(requests.Unlock()), press, lambda: door.present(int(person))]
-        )
+        way = self.random.choice([self._asking(Unlock()), press, lambda: door.present(int(person))])
 
         def work():
             with self.watch.earning():
@@ -190,11 +193,11 @@ class Campaign:
 
     def _enrol(self):
         person = str(next(self._numbers))
-        self.door.ask(requests.AddPerson(Details(id=person, name="Enrolled")))
+        self.door.ask(AddPerson(Details(id=person, name="Enrolled")))
         self.model = self.model | {person: ("Enrolled", False, False)}
         frames = [capture(int(person), pose) for pose in range(3)]
         images = [("capture", Picture(*frame.shape, frame.tobytes())) for frame in frames]
-        request = requests.Enrol(id=person, fingers=["right-index"], consent=True, images=images)
+        request = Enrol(id=person, fingers=["right-index"], consent=True, images=images)
         return self._asking(request), self.model | {person: ("Enrolled", False, True)}
 
     def _import(self):
@@ -208,20 +211,20 @@ class Campaign:
     def _erase(self):
         person = self.random.choice(self._enrolled())
         after = {one: state for one, state in self.model.items() if one != person}
-        return self._asking(requests.RemovePerson(person)), after
+        return self._asking(RemovePerson(person, confirmed=True)), after
 
     def _suspend(self):
         person = self.random.choice(self._enrolled())
         after = self.model | {person: ("Enrolled", True, True)}
-        return self._asking(requests.Suspend([person])), after
+        return self._asking(Suspend([person])), after
 
     def _restore(self):
         pages, saved = self._backup
-        plan = self.door.ask(requests.Restore(), upload=pages)
-        return lambda: self.door.ask(requests.Restore(plan), upload=pages), saved
+        plan = self.door.ask(Restore(), upload=pages)
+        return lambda: self.door.ask(Restore(plan), upload=pages), saved
 
     def _rotate(self):
         def work():
-            rotate_key(self.door.home.key, lambda keys: self.door.ask(requests.RotateKey(keys)))
+            rotate_key(self.door.home.key, lambda keys: self.door.ask(RotateKey(keys)))
 
         return work, self.model

@@ -13,7 +13,7 @@ from faults.disk import NoDisk, own_disk
 from faults.watch import RelayWatch
 from faults.year import door_cycles
 from harness import Door, eventually
-from veingate.control import requests
+from veingate.api.sim import SimScene
 from veingate.simulator.scene import Scene
 
 RELOCK_SLACK = 0.05
@@ -64,11 +64,11 @@ def rig(door, _):
     door.start().add("ana", 1)
     fields = ["camera_fault", "dead_leds"]
     for name, scene in RIG_FAULTS.items():
-        door.ask(requests.SimScene(scene, fields))
+        door.ask(SimScene(scene, fields))
         began = time.monotonic()
         eventually(lambda: "fault" in door.status()["alarms"])
         noticed = time.monotonic() - began
-        door.ask(requests.SimScene(Scene(), fields))
+        door.ask(SimScene(Scene(), fields))
         began = time.monotonic()
         eventually(lambda: (status := door.status())["ready"] and not status["faults"])
         recovered = time.monotonic() - began

@@ -21,8 +21,9 @@ from faults.access_model import IDS, MOMENTS, Model, rights
 from faults.campaign import CONFIG
 from faults.disk import NoDisk, own_disk
 from harness import eventually
+from veingate.api.log import Why
+from veingate.api.people import ListPeople
 from veingate.cli.main import veingate
-from veingate.control import requests
 from veingate.errors import VeingateError
 
 STEPS = 70
@@ -59,13 +60,13 @@ class Run:
         return "list.csv"
 
     def observed(self):
-        people = self.door.ask(requests.ListPeople())
+        people = self.door.ask(ListPeople())
         found = set()
         for person in people:
             dates = person["valid_from"] or "", person["valid_until"] or ""
             found |= rights(person["id"], *dates, person["suspended"], person["fingers"])
             for moment in MOMENTS:
-                answer = self.door.ask(requests.Why(person["id"], moment))
+                answer = self.door.ask(Why(person["id"], moment))
                 if answer["reason"] in (None, "not-enrolled"):
                     found.add((person["id"], moment))
                 if answer["held_open"] and answer["reason"] != "lockdown":

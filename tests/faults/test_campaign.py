@@ -4,7 +4,7 @@ import pytest
 
 from faults.campaign import CONFIG, WORK, Broken, Campaign
 from faults.year import door_cycles
-from veingate.daemon import retention
+from veingate.journal import pruning
 
 SLACK = 5.0  # for a busy machine: `make soak` measures how late a relock really is
 SABOTAGE = {
@@ -14,8 +14,8 @@ drive = DoorPins.drive_relay
 DoorPins.drive_relay = lambda pins, on, now: on and drive(pins, on, now)
 """,
     "erase was lost": """
-from veingate.daemon.registry import Registry
-Registry.revoke = lambda *_: None
+from veingate.directory.directory import Directory
+Directory.revoke = lambda *_: None
 """,
     "energised unearned": """
 from veingate.access import decision
@@ -41,7 +41,7 @@ def test_the_campaign_catches_a_door_that_is_broken_on_purpose(make_door, tmp_pa
 
 
 def test_many_cycles_leave_handles_flat_and_the_log_bounded(make_door, monkeypatch):
-    monkeypatch.setattr(retention, "MAX_EVENTS", 1500)
+    monkeypatch.setattr(pruning, "MAX_EVENTS", 1500)
     _, early, *_, late = door_cycles(make_door().home, 2000, every=400)
     assert late.handles <= early.handles
     assert late.events <= 1501

@@ -31,15 +31,14 @@ def disk(door):
 
 
 def await_idle(door):
-    """Until the daemon has closed the database. A reader may leave an empty WAL behind."""
+    """Until the daemon has closed the database, which empties the WAL."""
     wal = door.home.database.with_name("veingate.db-wal")
-    maps = Path(f"/proc/{door.process.pid}/maps")
 
     def is_idle():
-        with suppress(FileNotFoundError):
-            if wal.stat().st_size:
-                return False
-        return "veingate.db-shm" not in maps.read_text()
+        with suppress(FileNotFoundError):  # A descriptor was closed meanwhile.
+            files = [fd.readlink() for fd in Path(f"/proc/{door.process.pid}/fd").iterdir()]
+            return door.home.database not in files and not (wal.exists() and wal.stat().st_size)
+        return False
 
     eventually(is_idle)
 

@@ -7,7 +7,7 @@ import pytest
 from faults import test_disk
 from faults.test_disk import await_idle, enters
 from harness import eventually
-from veingate.control import requests
+from veingate.api.log import Why
 
 door, disk = test_disk.door, test_disk.disk  # fixtures
 NOON = "2030-03-04 12:00"  # a Monday
@@ -27,7 +27,7 @@ def office(door, disk):
 
 
 def reason(door, person, moment=NOON):
-    return door.ask(requests.Why(person, moment))["reason"]
+    return door.ask(Why(person, moment))["reason"]
 
 
 def test_on_a_full_disk_every_narrowing_change_is_saved(office, disk, tmp_path):

@@ -15,9 +15,11 @@ import pytest
 from faults.soak import RIG_FAULTS
 from faults.watch import RelayWatch
 from harness import COMMAND, eventually
-from veingate.control import requests
-from veingate.control.home import short_path
-from veingate.daemon.server import SPARE_BYTES
+from veingate.api.log import ReadLog
+from veingate.api.messages import Alive, Item, Result, answers_to
+from veingate.api.sim import SimScene
+from veingate.home import short_path
+from veingate.service.control_socket import SPARE_BYTES
 from veingate.simulator.door import TIME_LIMIT_SECONDS
 from veingate.simulator.scene import Scene
 from veingate.wire import Wire
@@ -59,12 +61,15 @@ def test_a_failing_rig_raises_an_alarm_and_recovers(make_door, fault):
     door = make_door("[door]\nunlock_seconds = 120").start()
     door.add("ana", 1)
     fields = ["camera_fault", "dead_leds"]
-    door.ask(requests.SimScene(RIG_FAULTS[fault], fields))
+    door.ask(SimScene(RIG_FAULTS[fault], fields))
     eventually(lambda: door.outputs()["alarm"])
     assert door.switch("exit_button", closed=True)["outputs"]["coil"]
-    door.ask(requests.SimScene(Scene(), fields))
+    door.ask(SimScene(Scene(), fields))
     eventually(lambda: not door.outputs()["alarm"])
     assert door.present(1)["granted"]
+
+
+ANSWERS = answers_to(ReadLog)
 
 
 def connect(door):
@@ -76,8 +81,8 @@ def connect(door):
 def answer(door, data):
     with connect(door) as connection:
         connection.sendall(data)
-        wire = Wire(connection, requests.Reply)
-        while isinstance(reply := wire.receive(within=30), requests.Item):
+        wire = Wire(connection, ANSWERS)
+        while isinstance(reply := wire.receive(within=30), Item | Alive):
             continue
         return reply
 
@@ -85,14 +90,14 @@ def answer(door, data):
 def test_garbage_and_oversized_messages_are_refused(door):
     assert "limit" in answer(door, b"GET / HTTP/1.1\r\n\r\n").reason
     seeded = random.Random(0)
-    valid = msgspec.msgpack.encode(requests.ReadLog(kinds=["started"], since="today", last=1))
+    valid = msgspec.msgpack.encode(ReadLog(kinds=["started"], since="today", last=1))
     bodies = [seeded.randbytes(seeded.randrange(40)) for _ in range(100)] + [b"\x91" * 50_000]
     for _ in range(200):
         place = seeded.randrange(len(valid))
         bodies.append(valid[:place] + seeded.randbytes(1) + valid[place + 1 :])
     for body in bodies:
         reply = answer(door, len(body).to_bytes(4) + body)
-        assert isinstance(reply, requests.Result) or "daemon failed" not in reply.reason
+        assert isinstance(reply, Result) or "daemon failed" not in reply.reason
     assert door.status()["ready"]
     assert not door.events("--kind", "unlocked")
 
@@ -115,8 +120,11 @@ def test_a_client_for_whom_there_is_no_thread_is_refused(door):
     _, most = usual = resource.prlimit(pid, resource.RLIMIT_AS)
     resource.prlimit(pid, resource.RLIMIT_AS, (size + SPARE_BYTES + 2**22, most))
     with ExitStack() as stack:
-        connections = [stack.enter_context(connect(door)) for _ in range(50)]
-        assert "no room" in Wire(connections[-1], requests.Reply).receive(within=30).reason
+        for _ in range(20):
+            wire = Wire(stack.enter_context(connect(door)), ANSWERS)
+            with suppress(OSError):
+                wire.send(ReadLog(follow=True))
+        assert "no room" in wire.receive(within=30).reason
         resource.prlimit(pid, resource.RLIMIT_AS, usual)
     assert door.status()["ready"]
 
@@ -139,7 +147,7 @@ def test_clients_that_stall_or_flood_shut_nobody_out(door):
                 if number % 3 == 1:
                     connection.sendall((2**25).to_bytes(4) + b"only a start")
                 elif number % 3 == 2:
-                    Wire(connection, None).send(requests.ReadLog(follow=True))
+                    Wire(connection, None).send(ReadLog(follow=True))
         assert door.present(1)["granted"]
         door.run("door", "lockdown")
         assert "commands like this" in door.refused("log")

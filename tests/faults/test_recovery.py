@@ -9,7 +9,7 @@ import pytest
 
 from faults.test_disk import await_idle
 from harness import eventually
-from veingate.control import requests
+from veingate.api.backup import Restore
 from veingate.errors import VeingateError
 from veingate.store.backup_file import BackupFile
 
@@ -67,8 +67,10 @@ def test_a_door_that_lost_its_data_takes_the_backups_lockdown_and_tamper(door, b
     LOSSES[loss](door)
     door.start(ready=False)
     assert ("had vanished" in door.refused("status", "--check")) == (loss == "vanished")
+    pages = BackupFile(backup, lambda: "secret")
+    other_plan = door.ask(Restore(), upload=pages) | {"people": 99}
     with pytest.raises(VeingateError, match="changed meanwhile"):  # which must not end the doubt
-        door.ask(requests.Restore({}), upload=BackupFile(backup, lambda: "secret"))
+        door.ask(Restore(other_plan), upload=pages)
 
     said = door.run("restore", backup, "--yes")
     for words in ("LOCKDOWN", "tamper", "cannot tell who was removed", "calibration is lost"):

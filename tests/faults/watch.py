@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import msgspec
 
-from veingate.control.home import short_path
 from veingate.hardware.pins import Pins
+from veingate.home import short_path
 from veingate.simulator.door import PROBE_NAME, Edge, RelayCircuit
 
 PINS = Pins()

@@ -1,8 +1,8 @@
-"""Door cycles in simulated time, through the real door loop, gatekeeper and database."""
+"""Door cycles in simulated time, through the real relay loop, gatekeeper and database."""
 
 import os
-import threading
 import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from unittest.mock import patch
 
 from veingate.access.people import Finger, Person
 from veingate.access.roster import Change
-from veingate.daemon import door_loop, gatekeeper, retention
-from veingate.daemon.config import Config
-from veingate.daemon.site import Site
-from veingate.reader.protocol import Verdict
+from veingate.config import Config
+from veingate.hardware.door_pins import DoorPins
+from veingate.reader.protocol import Lifted, Placed, Verdict
+from veingate.service import gatekeeper, relay_loop
+from veingate.service.door_process import DoorProcess
+from veingate.service.simulated_rig import SimulatedRig
 from veingate.store.keys import create_key
 
 PEOPLE = 200
@@ -35,40 +37,40 @@ def door_cycles(home, cycles, *, every):
     create_key(home.key)
     clock = SimpleNamespace(now=time.monotonic())
     clock.monotonic = lambda: clock.now
-    with patch.object(door_loop, "time", clock), patch.object(gatekeeper, "time", clock):
-        site = Site(home, Config(), simulated=True)
-        registry, sweeper = site.registry, retention.Sweeper(site)
-        threading.Thread(target=registry.write_for_ever, daemon=True).start()
+    with patch.object(relay_loop, "time", clock), patch.object(gatekeeper, "time", clock):
+        rig = SimulatedRig(home, Config())
+        door = DoorProcess(home, Config(), rig, DoorPins(rig.pin_factory, Config().pins))
         people = list(map(_person, range(PEOPLE)))
-        registry.change(lambda _: Change(people=people))
+        door.directory.change(lambda _: Change(people=people))
 
         def wait(*pauses):
             for seconds in pauses:
                 clock.now += seconds
-                site.clock.skew += seconds
-                site.loop.turn()
+                rig.clock._skew += seconds  # `jump` would also look at the clock's source.
+                door.relay_loop.turn()
 
         for cycle in range(1, cycles + 1):
             person = people[cycle % PEOPLE]
             label = person.label(person.fingers[0])
-            site.gatekeeper.placed()
-            site.gatekeeper.judge(
+            door.gatekeeper.hear(Placed())
+            door.gatekeeper.hear(
                 Verdict(outcome="match", seen_at=clock.now, live=True, label=label)
             )
-            assert site.rig.outputs()["relay"]
-            site.gatekeeper.lifted()
+            assert rig.door.outputs()["relay"]
+            door.gatekeeper.hear(Lifted())
             for closed in (False, True):
-                site.rig.set_switch("door_contact", closed=closed)
+                rig.door.set_switch("door_contact", closed=closed)
                 wait(0.5, 0.5, 1)
             wait(CYCLE_SECONDS - 4)
-            assert not site.rig.outputs()["relay"]
-            while len(registry.backlog.events) > 1000:
-                registry.await_events()
+            assert not rig.door.outputs()["relay"]
+            while len(door.backlog.events) > 1000:
+                door.journal.await_stored()
             if cycle % every == 0:
-                registry.await_events()
-                sweeper.sweep()
-                yield _usage(cycle, site)
-        registry.close()
+                door.journal.await_stored()
+                door.retention.sweep()
+                yield door.writer.commit(partial(_usage, cycle, door.storage.store))
+        door.writer.stop(door.latch_keeper.finish)
+        door.event_loop.close()
 
 
 def _person(number):
@@ -81,16 +83,14 @@ def _person(number):
     )
 
 
-def _usage(cycles, site):
-    with site.registry.exclusive():
-        site.registry.store.database.close()
-        with site.registry.store.reading() as records:
-            chain = records.chain()
-        return Usage(
-            cycles,
-            memory=int(Path("/proc/self/statm").read_text().split()[1])
-            * os.sysconf("SC_PAGE_SIZE"),
-            handles=len(list(Path("/proc/self/fd").iterdir())),
-            disk=site.home.database.stat().st_size,
-            events=chain.last - chain.first + 1,
-        )
+def _usage(cycles, store):
+    store.database.close()
+    with store.reading() as records:
+        chain = records.chain()
+    return Usage(
+        cycles,
+        memory=int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"),
+        handles=len(list(Path("/proc/self/fd").iterdir())),
+        disk=store.database.path.stat().st_size,
+        events=chain.last - chain.first + 1,
+    )

@@ -8,7 +8,8 @@ import pytest
 from harness import eventually
 from links.broker import PASSWORD, write_certificate
 from links.watching import await_link, link, logged
-from veingate.control import requests
+from veingate.api.door import Hold, Lockdown
+from veingate.api.sim import SimScene
 from veingate.simulator.scene import Scene
 
 AWKWARD_ID, AWKWARD_NAME = "a/+/#", 'Zoë "{{ 7 * 7 }}" \\ <b>'
@@ -53,7 +54,7 @@ def test_names_can_be_kept_at_the_door_and_duress_is_only_an_alarm(broker, mqtt_
     assert watcher.await_event("alarm", "duress")["active"]
     granted = watcher.await_event("access", "granted")
     assert {key for key, value in granted.items() if value} == {"event_type", "time"}
-    door.ask(requests.Lockdown())
+    door.ask(Lockdown())
     assert watcher.await_event("access", "lockdown")["actor"] is None
     assert not watcher.announcements()
 
@@ -81,10 +82,10 @@ def test_home_assistant_is_told_of_one_device_whose_templates_follow_the_door(br
         return [render(key) for key in ("lock", "door", "tamper", "problem", "alarm", "mode")]
 
     assert shown() == ["LOCKED", "OFF", "OFF", "OFF", "OFF", "normal"]
-    door.ask(requests.Hold())
+    door.ask(Hold())
     door.switch("door_contact", closed=False)
     door.switch("tamper", closed=False)
-    door.ask(requests.SimScene(Scene(camera_fault="unplugged"), ["camera_fault"]))
+    door.ask(SimScene(Scene(camera_fault="unplugged"), ["camera_fault"]))
     eventually(lambda: shown() == ["UNLOCKED", "ON", "ON", "ON", "ON", "hold"])
     assert json.loads(render("problem", "json_attributes_template"))["faults"]
     watcher.await_event("alarm", "fault")
@@ -193,7 +194,7 @@ def test_no_alarm_waits_behind_an_access_event_that_the_broker_forbids(broker, m
     broker.stop()
     broker.access_list.write_text("pattern readwrite #\npattern deny veingate/front/access\n")
     watcher, door = broker.start().watch(), mqtt_door().start()
-    door.ask(requests.Lockdown())
+    door.ask(Lockdown())
     await_link(door, "mqtt", "forbids the topic veingate/front/access")
     door.switch("tamper", closed=False)
     eventually(lambda: watcher.heard("alarm"), seconds=3)

@@ -10,16 +10,17 @@ import pytest
 from links.broker import section
 from links.panel import KEY
 from links.watching import await_link, link
-from veingate.daemon.config import load_config
-from veingate.daemon.linking import check_links
+from veingate.config import load_config
 from veingate.errors import VeingateError
 from veingate.links.osdp import commissioning
+from veingate.links.trial import try_links
 
 MQTT = {"enabled": True, "id": "front", "host": "127.0.0.1"}
 
 
 def check(door, name):
-    return check_links(door.home, load_config(door.home.config), None)[name]
+    config = load_config(door.home.config)
+    return try_links(door.home, config.mqtt, config.osdp)[name]
 
 
 @pytest.mark.parametrize(

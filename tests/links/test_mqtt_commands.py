@@ -5,7 +5,7 @@ import pytest
 
 from harness import eventually
 from links.watching import await_link, logged, reasons
-from veingate.control import requests
+from veingate.api.door import Hold, Lockdown
 from veingate.links.mqtt.remote import FRESH_SECONDS, MOST_COMMANDS
 
 SLOW_RELOCK = "[door]\nunlock_seconds = 100"
@@ -39,7 +39,7 @@ def test_unlock_and_lock_are_obeyed_and_logged(broker, door):
     watcher.command("UNLOCK")
     watcher.await_state(relay="unlocked")
     assert door.outputs()["coil"]
-    door.ask(requests.Hold())
+    door.ask(Hold())
     watcher.command("lock\n")
     eventually(lambda: not door.outputs()["relay"])
     remote = [
@@ -52,7 +52,7 @@ def test_unlock_and_lock_are_obeyed_and_logged(broker, door):
 @pytest.mark.parametrize("command", ["UNLOCK", "LOCK"])
 def test_no_command_gets_past_a_lockdown(broker, door, command):
     await_link(door.start(), "mqtt")
-    door.ask(requests.Lockdown())
+    door.ask(Lockdown())
     broker.watch().command(command)
     await_refusal(door, "lockdown")
     assert door.status()["mode"] == "lockdown"
@@ -117,7 +117,7 @@ def test_a_lock_that_cannot_end_a_scheduled_hold_is_refused(broker, door):
 def test_a_door_without_its_key_is_not_unlocked_from_afar(broker, door, reason):
     door.start()
     if reason == "lockdown":
-        door.ask(requests.Lockdown())
+        door.ask(Lockdown())
     door.home.key.unlink()
     watcher = broker.watch()
     await_link(door.reboot(ready=False), "mqtt")

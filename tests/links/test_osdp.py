@@ -10,7 +10,8 @@ from harness import eventually
 from links.broker import section
 from links.panel import KEY
 from links.watching import await_link, link, logged, reasons
-from veingate.control import requests
+from veingate.api.door import ClearAlarms, Lockdown, Normal
+from veingate.api.sim import SimScene
 from veingate.links.osdp.link import READ_SECONDS
 from veingate.simulator.scene import Placement, Scene
 
@@ -27,7 +28,7 @@ def lamp(door):
 
 
 def signal(door):
-    return door.ask(requests.SimScene())["signal"]
+    return door.ask(SimScene())["signal"]
 
 
 def steady(colour):
@@ -116,9 +117,9 @@ def test_the_panel_drives_the_lamp_and_the_buzzer(door, panel, cable):
 def test_no_number_is_sent_for_a_finger_that_this_door_refuses(door, panel):
     assert door.present(2)["reason"] == "stranger"
     assert door.present(1, fake="paper")["reason"] == "not-live"
-    door.ask(requests.Lockdown())
+    door.ask(Lockdown())
     assert door.present(1)["reason"] == "lockdown"
-    door.ask(requests.Normal())
+    door.ask(Normal())
     door.run("person", "suspend", "ana")
     assert door.present(1)["reason"] == "suspended"
     door.run("person", "resume", "ana")
@@ -130,7 +131,7 @@ def test_a_duress_finger_sends_its_own_number_or_else_the_usual_one(door, panel)
     for sent, (duress_card, number) in enumerate([("", 100), (2**24, 100), (911, 911)], 1):
         door.run("person", "edit", "ana", "--duress-card", duress_card)
         assert ("for: ana." in link(door, "osdp")["detail"]) == (number == 100)
-        door.ask(requests.ClearAlarms())
+        door.ask(ClearAlarms())
         assert door.present(2)["reason"] == "card-sent"
         assert door.outputs()["alarm"] and door.status()["alarms"] == ["duress"]
         eventually(lambda sent=sent: len(panel.numbers()) == sent)
@@ -160,7 +161,7 @@ def test_tamper_is_reported_until_it_is_cleared(door, panel, make_panel):
     assert eventually(restarted.tamper_reports) == [1]
     restarted.command(commands.Status(type=osdp.StatusReportType.Local))
     eventually(lambda: restarted.tamper_reports() == [1, 1])
-    door.ask(requests.ClearAlarms())
+    door.ask(ClearAlarms())
     eventually(lambda: restarted.tamper_reports()[-1] == 0)
 
 
@@ -168,9 +169,9 @@ def test_tamper_is_reported_until_it_is_cleared(door, panel, make_panel):
 def test_a_read_in_an_outage_is_dropped_and_the_person_is_told(door, panel, cable, failure):
     eventually(panel.tamper_reports)
     setattr(cable, failure, True)
-    door.ask(requests.SimScene(Scene(placement=Placement(finger=1, pose=1)), ["placement"]))
+    door.ask(SimScene(Scene(placement=Placement(finger=1, pose=1)), ["placement"]))
     eventually(lambda: signal(door) == "try-again")
-    door.ask(requests.SimScene(Scene(), ["placement"]))
+    door.ask(SimScene(Scene(), ["placement"]))
     assert reasons(door, "denied") == ["not-taken"]
     assert bool(cable.lost) == (failure == "loses_cards")
     cable.cut = False
@@ -182,14 +183,14 @@ def test_a_read_in_an_outage_is_dropped_and_the_person_is_told(door, panel, cabl
 def test_a_waiting_read_is_withdrawn_when_its_rights_end(door, panel, cable, failure):
     eventually(panel.tamper_reports)
     setattr(cable, failure, True)
-    door.ask(requests.SimScene(Scene(placement=Placement(finger=1, pose=1)), ["placement"]))
+    door.ask(SimScene(Scene(placement=Placement(finger=1, pose=1)), ["placement"]))
     eventually(lambda: cable.cut and logged(door, "card-sent"))
-    door.ask(requests.Lockdown())
+    door.ask(Lockdown())
     cable.cut = False
     assert eventually(lambda: reasons(door, "denied")) == ["lockdown"]
     if cable.lost:  # the reader has begun a new session, which it opens with a report
         panel.await_secure(also=lambda: len(panel.tamper_reports()) > 1)
-    door.ask(requests.Normal())
+    door.ask(Normal())
     assert_only_the_next_card_arrives(door, panel)
 
 

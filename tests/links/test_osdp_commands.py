@@ -9,7 +9,7 @@ from osdp import commands
 
 from harness import eventually
 from links.panel import ADDRESS, KEY
-from veingate.control.home import Home
+from veingate.home import Home
 from veingate.links.osdp import identity
 from veingate.links.osdp.link import open_bus
 from veingate.links.osdp.settings import OsdpSettings

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 from veingate.links.osdp import port
 from veingate.links.osdp.link import open_bus
 from veingate.links.osdp.settings import OsdpSettings

@@ -1,7 +1,7 @@
 """Looking at a door's links and log."""
 
 from harness import eventually
-from veingate.control import requests
+from veingate.api.log import ReadLog
 
 
 def link(door, name):
@@ -18,7 +18,7 @@ def await_link(door, name, words=None):
 
 def logged(door, *kinds):
     events = []
-    door.ask(requests.ReadLog(kinds=list(kinds)), events.extend)
+    door.ask(ReadLog(kinds=list(kinds)), events.extend)
     return events
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from harness import eventually
 from reader.booth import SMALL, Booth
-from veingate.control import requests
+from veingate.api.sim import SimScene
 from veingate.hardware.source import Frame
 from veingate.reader.protocol import Calibrate, EnrolLive, Progress, Watch
 from veingate.simulator import optics
@@ -219,7 +219,7 @@ def test_watching_shows_the_edges_and_never_tires_the_leds(booth):
 
 
 def lay(door, placement):
-    door.ask(requests.SimScene(Scene(placement=placement), ["placement"]))
+    door.ask(SimScene(Scene(placement=placement), ["placement"]))
 
 
 def test_the_calibrate_command_stores_what_it_finds(door):

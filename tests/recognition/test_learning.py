@@ -5,7 +5,7 @@ import pytest
 
 from recognition.changing import OTHER, changed
 from veingate import Recognizer
-from veingate.daemon.learning import KEPT
+from veingate.service.learning import KEPT
 from veingate.simulator.fingers import capture
 
 

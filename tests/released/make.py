@@ -14,8 +14,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import Door
 from veingate.control import requests
+
+from harness import Door
 from veingate.simulator.scene import Placement, Scene
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import eventually
-from veingate.control import requests
+from veingate.api.log import Why
 from veingate.store.keys import read_keys
 from veingate.store.store import Store
 from veingate.vision.calibration import Calibration
@@ -77,25 +77,16 @@ def check_people_and_rules(door):
         expected = DEFAULTS | fields
         assert {name: found[person_id][name] for name in expected} == expected
     for person_id, moment, reason in DECISIONS:
-        assert door.ask(requests.Why(person_id, moment))["reason"] == reason, (person_id, moment)
-    assert door.ask(requests.Why("ana", "2027-03-06 11:00"))["held_open"]
+        assert door.ask(Why(person_id, moment))["reason"] == reason, (person_id, moment)
+    assert door.ask(Why("ana", "2027-03-06 11:00"))["held_open"]
     assert door.json("rules")["dormant_days"] == 60
     assert door.json("holiday", "list") == [{"date": "2027-03-26", "name": "Good Friday"}]
-
-
-def present(door, seed):
-    """A busy machine can spoil the light challenge, and a person would then try again."""
-    for _ in range(3):
-        result = door.present(seed)
-        if result["reason"] not in ("not-live", "late"):
-            break
-    return result
 
 
 def check_fingers(door):
     # A later encoder has to rebuild their codes from the samples first.
     eventually(lambda: door.status()["ready"] and "rebuilt" not in str(door.status()["attention"]))
-    results = [present(door, seed) for seed in (1, 3, 2, 9)]
+    results = [door.present(seed) for seed in (1, 3, 2, 9)]
     assert [(result["person"], result["granted"]) for result in results] == [
         ("ana", True),
         ("007", True),
@@ -119,7 +110,7 @@ def test_the_samples_and_the_calibration_are_enough_without_the_cached_codes(upg
     upgraded.stop()
     with Store(upgraded.home.database, read_keys(upgraded.home.key)).writing() as records:
         records.clear("codes")
-        assert Calibration.decode(records.plain("state", "calibration")).version
+        assert Calibration.decode(records.rig_record("calibration")).version
     upgraded.start().run("clock", "set", "2027-03-02 09:00")
     check_fingers(upgraded)
 

@@ -5,8 +5,6 @@ import warnings
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
-from dateutil import parser, tz
-
 from veingate.access.months import in_english
 from veingate.access.schedule import minute_of_day, weekday
 from veingate.errors import VeingateError
@@ -95,6 +93,8 @@ def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
     year_first = re.match(r"\d{4}", text) is not None
     day_first = [False] if year_first else [order == "dmy"] if order else [True, False]
     readings, timed = zip(*(_read(text, day_first=choice) for choice in day_first), strict=True)
+    from dateutil import tz  # as in `_read`
+
     if isinstance(readings[0].tzinfo, tz.tzoffset) and not offsets:  # It was 0900-1700, say.
         raise two_times
     if readings[0] != readings[-1]:
@@ -113,6 +113,8 @@ def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
 
 def _read(text: str, *, day_first: bool) -> tuple[datetime, bool]:
     """Reading it against two defaults shows whether the year, month, day or hour was left out."""
+    from dateutil import parser  # It is slow to import, and clients of the API never use it.
+
     try:
         with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
             one, other = (

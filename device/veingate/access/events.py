@@ -64,3 +64,20 @@ class Event(Value):
     person: str | None = None  # a UUID
     actor: str | None = None  # the Unix user or the link that gave the command
     detail: dict[str, Any] = {}
+
+
+class Query(Value, kw_only=True):
+    """Which events are wanted. A field that is None lets all of them through."""
+
+    people: list[str] | None = None  # UUIDs
+    kinds: list[str] | None = None
+    since: float | None = None
+    until: float | None = None
+
+    def matches(self, event: Event) -> bool:
+        return (
+            (self.people is None or event.person in self.people)
+            and (self.kinds is None or event.kind in self.kinds)
+            and (self.since is None or event.time >= self.since)
+            and (self.until is None or event.time <= self.until)
+        )

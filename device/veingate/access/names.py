@@ -5,7 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Iterable
 
-from veingate.errors import VeingateError
+from veingate.errors import NotFound, VeingateError
 
 # Controls, line breaks and direction overrides. Joiners stay: Persian and Indic names need them.
 FORBIDDEN_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
@@ -83,4 +83,4 @@ def some(names: list[str], most: int = 10) -> str:
 
 def unknown(what: str, typed: str, meant: str | None, remedy: str) -> VeingateError:
     hint = f"Did you mean {meant!r}?" if meant else remedy
-    return VeingateError(f"There is no {what} {typed[:80]!r}. {hint}")
+    return NotFound(f"There is no {what} {typed[:80]!r}. {hint}")

@@ -85,6 +85,15 @@ class Person(Value, kw_only=True, omit_defaults=True):
         return next((finger for finger in self.fingers if finger.name == name), None)
 
 
+def owner_of(label: str) -> str:
+    """The UUID of the person in a finger's label."""
+    return label.partition("/")[0]
+
+
+def finger_of(label: str) -> str:
+    return label.partition("/")[2]
+
+
 def _limit_text(day: date | None, time_of_day: time | None) -> str | None:
     if day is None:
         return None
@@ -103,11 +112,13 @@ class Activity(Value, kw_only=True):
 
     def after_match(self, time: float, margin: float) -> "Activity":
         matches = self.matches + 1
-        early = matches <= SETTLING_MATCHES
+        usual = self.usual_margin
+        if matches <= SETTLING_MATCHES:
+            usual += (margin - usual) / matches
         return Activity(
             last_seen=time,
             matches=matches,
-            usual_margin=self.usual_margin + (margin - self.usual_margin) / matches * early,
+            usual_margin=usual,
             recent_margin=self.recent_margin
             + (margin - self.recent_margin) / min(matches, SETTLING_MATCHES // 2),
         )

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from veingate.access.events import Event
 from veingate.access.names import fold, nearest, unknown
-from veingate.access.people import MAX_PEOPLE, Finger, Person
+from veingate.access.people import MAX_PEOPLE, Finger, Person, owner_of
 from veingate.access.rules import Rules
 from veingate.errors import VeingateError
 from veingate.values import Value
+
+RevocationKind = Literal["person-removed", "person-suspended", "finger-removed"]
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Change:
 class Revocation(Value, kw_only=True):
     """A loss of access. It holds from the moment it is given, whether or not it is stored yet."""
 
-    kind: Literal["person-removed", "person-suspended", "finger-removed"]
+    kind: RevocationKind
     person: str
     finger: str | None = None  # a UUID
     time: float
@@ -110,7 +112,7 @@ class Roster:
         return person.id if person else self.former.get(uuid or "")
 
     def holder(self, label: str) -> tuple[Person, Finger] | None:
-        person = self.people.get(label.partition("/")[0])
+        person = self.people.get(owner_of(label))
         if person is None:
             return None
         return next(((person, f) for f in person.fingers if person.label(f) == label), None)

@@ -1,8 +1,10 @@
-"""Groups, schedules, holidays and the other rules of one door."""
+"""The rules that the doors of a site can share, and those that each door has for itself."""
 
 from collections.abc import Collection, Set
 from datetime import date, datetime
 from typing import Literal
+
+from msgspec.structs import asdict, replace
 
 from veingate.access.layout import Layout
 from veingate.access.names import fold, nearest, unknown
@@ -15,15 +17,12 @@ _ALL_HOURS = Schedule(tuple(Window(day, 0, DAY_MINUTES) for day in range(HOLIDAY
 NO_HOURS = Schedule(())
 
 
-class Rules(Value, kw_only=True):
+class SiteRules(Value, kw_only=True):
     """Names are folded. A group or schedule that is named but missing lets nobody in."""
 
     groups: dict[str, str] = {}  # each group's schedule, or ALWAYS
     schedules: dict[str, Schedule] = {}
     holidays: dict[date, str] = {}
-    hold_open: str | None = None  # a schedule
-    two_fingers: bool = False
-    liveness: Liveness = "enforce"
     dormant_days: int = 90
     keep_dormant_days: int | None = None
     keep_events_days: int | None = None
@@ -63,6 +62,20 @@ class Rules(Value, kw_only=True):
 
     def schedule_named(self, typed: str) -> str:
         return _known("schedule", typed, self.schedules)
+
+
+class Rules(SiteRules, kw_only=True):
+    """What holds at one door: the site's rules, and the door's own, which are the fields below."""
+
+    hold_open: str | None = None  # a schedule
+    two_fingers: bool = False
+    liveness: Liveness = "enforce"
+
+    def site_part(self) -> SiteRules:
+        return SiteRules(**{name: getattr(self, name) for name in SiteRules.__struct_fields__})
+
+    def with_site_part(self, site: SiteRules) -> "Rules":
+        return replace(self, **asdict(site))
 
 
 def _known(what: str, typed: str, names: Collection[str]) -> str:

@@ -2,9 +2,9 @@
 
 import click
 
+from veingate.api.client import ask
+from veingate.api.reader import Calibrate, ForgetCalibration
 from veingate.cli.output import examples, json_option, report, say, table
-from veingate.control import requests
-from veingate.control.client import ask
 from veingate.errors import VeingateError
 
 
@@ -18,9 +18,10 @@ def calibrate(forget: bool, as_json: bool) -> None:
     and used at once. Enrolled fingers keep working, and nobody is let in meanwhile.
     """
     if forget:
-        report(ask(requests.ForgetCalibration()), as_json, "The calibration is forgotten.")
+        ask(ForgetCalibration())
+        report({}, as_json, "The calibration is forgotten.")
         return
-    result = ask(requests.Calibrate(), lambda progress: say(progress["text"], err=as_json))
+    result = ask(Calibrate(), lambda prompt: say(prompt.text, err=as_json))
     findings = result["findings"]
     rows = ([one["name"], one["ok"], one["detail"]] for one in findings)
     report(result, as_json, "", *table(["CHECK", "OK", "FOUND"], rows), "", "Stored, and in use.")

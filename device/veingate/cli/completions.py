@@ -1,12 +1,11 @@
-"""Shell completion of what only the daemon knows."""
+"""Shell completion of what only the daemon knows. Each subject is imported only to complete it."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
 import click
 
-from veingate.control import requests
-from veingate.control.client import ask
+from veingate.api.client import ask
 from veingate.errors import VeingateError
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -21,7 +20,25 @@ def _completer(fetch: Callable[[], list[str]]) -> Completer:
     return complete
 
 
-ids = _completer(lambda: [person["id"] for person in ask(requests.ListPeople())])
-groups = _completer(lambda: [group["name"] for group in ask(requests.ShowRules())["groups"]])
-schedules = _completer(lambda: [one["name"] for one in ask(requests.ShowRules())["schedules"]])
+@_completer
+def ids() -> list[str]:
+    from veingate.api.people import ListPeople
+
+    return [person.id for person in ask(ListPeople())]
+
+
+@_completer
+def groups() -> list[str]:
+    from veingate.api.rules import ShowRules
+
+    return [group.name for group in ask(ShowRules()).groups]
+
+
+@_completer
+def schedules() -> list[str]:
+    from veingate.api.rules import ShowRules
+
+    return [schedule.name for schedule in ask(ShowRules()).schedules]
+
+
 id_argument = click.argument("person_id", metavar="ID", shell_complete=ids)

@@ -2,16 +2,21 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
-from veingate.cli.output import confirm, count, examples, json_option, report, say, yes_option
-from veingate.control import requests
-from veingate.control.client import ask
-from veingate.control.home import Home
+from veingate.access.names import some
+from veingate.api.backup import Backup, Restore, RestorePlan
+from veingate.api.client import ask
+from veingate.api.data import Retention, RotateKey, Wipe, people_and_fingers
+from veingate.api.rules import ShowRules
+from veingate.cli.confirming import ask_confirmed
+from veingate.cli.output import confirm, examples, json_option, report, say, yes_option
 from veingate.errors import VeingateError
+from veingate.home import Home
+from veingate.words import count
 
 CONSEQUENCES = {
     "added": "People who are new to this door",
@@ -33,10 +38,6 @@ OTHER_DOOR = (
     "This door did not make the backup, so veingate cannot tell who was removed or suspended since "
     "then: they get in again. Check, and repeat those."
 )
-LATCHES = {
-    "lockdown": "The door will be in LOCKDOWN, until `veingate door normal`.",
-    "tampered": "The tamper alarm will refuse fingers, until `veingate door clear`.",
-}
 
 
 def _passphrase(*, new: bool = False) -> str:
@@ -45,10 +46,6 @@ def _passphrase(*, new: bool = False) -> str:
     if not sys.stdin.isatty():
         raise VeingateError("Set VEINGATE_PASSPHRASE, or run this in a terminal to be asked.")
     return str(click.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True))
-
-
-def _contents(counts: dict[str, Any]) -> str:
-    return f"{count(counts['people'], 'person', 'people')} and {count(counts['fingers'], 'finger')}"
 
 
 @click.command(epilog=examples("veingate backup door.backup"))
@@ -75,15 +72,21 @@ def backup(file: Path, yes: bool, as_json: bool) -> None:
         return target
 
     with backup_file.writing(file, passphrase, choose_place) as add_page:
-        saved = ask(requests.Backup(), add_page)
-        objection = rotation.reason_to_keep(file, passphrase, saved)
+        saved = ask(Backup(), add_page)
+        objection = rotation.reason_to_keep(
+            file,
+            passphrase,
+            is_whole=not saved.damaged_fingers,
+            began_afresh=saved.began_afresh,
+            supersedes=saved.supersedes,
+        )
     place = rotation.incomplete_of(target) if objection else file
-    lines = [f"Saved {_contents(saved)} in {place}."]
+    lines = [f"Saved {people_and_fingers(saved.people, saved.fingers)} in {place}."]
     if is_backup and not objection:
         lines.append(f"The backup that was there is now {rotation.previous_of(file)}.")
-    shown = {name: saved[name] for name in ("people", "fingers", "damaged_fingers")}
+    shown = {name: getattr(saved, name) for name in ("people", "fingers", "damaged_fingers")}
     report(shown | {"file": str(place)}, as_json, " ".join(lines))
-    _fail_if_incomplete(saved["damaged_fingers"], objection, place)
+    _fail_if_incomplete(saved.damaged_fingers, objection, place)
 
 
 def _fail_if_incomplete(damaged: list[str], objection: str | None, place: Path) -> None:
@@ -101,17 +104,32 @@ def _fail_if_incomplete(damaged: list[str], objection: str | None, place: Path) 
         raise VeingateError("\n".join(problems))
 
 
-def _age(plan: dict[str, Any]) -> str:
-    if plan["made_at"] is None:
+def _age(plan: RestorePlan) -> str:
+    if plan.made_at is None:
         return "Its age is not known, because the clock was not trusted when it was made."
-    made = f"It was made on {plan['made_at'][:16].replace('T', ' at ')}"
-    if plan["age_days"] is None:
+    made = f"It was made on {plan.made_at[:16].replace('T', ' at ')}"
+    if plan.age_days is None:
         return f"{made}."
-    return (
-        f"{made}, {count(plan['age_days'], 'day')} ago."
-        if plan["age_days"]
-        else f"{made}, under a day ago."
-    )
+    if plan.age_days == 0:
+        return f"{made}, under a day ago."
+    return f"{made}, {count(plan.age_days, 'day')} ago."
+
+
+def _effects(plan: RestorePlan) -> Iterator[str]:
+    for field, title in CONSEQUENCES.items():
+        if names := getattr(plan, field):
+            # On a spare everyone is new, and a list of them all would bury the warnings.
+            yield f"{title}: {some(names, 50) if field == 'added' else ', '.join(names)}"
+    if plan.held_open:
+        yield "The door will be UNLOCKED, by the backup's hold-open."
+    if plan.data_lost:
+        yield from DATA_LOST
+    elif plan.other_door:
+        yield OTHER_DOOR
+    if plan.lockdown:
+        yield "The door will be in LOCKDOWN, until `veingate door normal`."
+    if plan.tampered:
+        yield "The tamper alarm will refuse fingers, until `veingate door clear`."
 
 
 @click.command(epilog=examples("veingate restore door.backup"))
@@ -121,28 +139,17 @@ def _age(plan: dict[str, Any]) -> str:
 @json_option
 def restore(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Replace this door's people and rules with a backup's."""
-    from veingate.access.names import some
     from veingate.store.backup_file import BackupFile
 
     pages = BackupFile(file, _passphrase)
-    plan = ask(requests.Restore(), upload=pages)
-    # On a spare everyone is new, and a list of them all would bury the warnings.
-    named = {
-        key: some(plan[key], 50) if key == "added" else ", ".join(plan[key]) for key in CONSEQUENCES
-    }
-    effects = [f"{text}: {named[key]}" for key, text in CONSEQUENCES.items() if plan[key]]
-    effects += ["The door will be UNLOCKED, by the backup's hold-open."] * plan["held_open"]
-    if plan["data_lost"]:
-        effects += DATA_LOST
-    elif plan["other_door"]:
-        effects.append(OTHER_DOOR)
-    effects += [text for key, text in LATCHES.items() if plan[key]]
-    say(f"{file} holds {_contents(plan)}.", _age(plan), *effects, err=as_json)
+    plan = ask(Restore(), upload=pages)
+    contents = people_and_fingers(plan.people, plan.fingers)
+    say(f"{file} holds {contents}.", _age(plan), *_effects(plan), err=as_json)
     if dry_run:
         report(plan, as_json, "This was a dry run, so nothing was changed.")
         return
     confirm("Replace this door's people and rules with these?", yes)
-    report(ask(requests.Restore(plan), upload=pages), as_json, "Restored.")
+    report(ask(Restore(plan), upload=pages), as_json, "Restored.")
 
 
 @click.command(epilog=examples("veingate retention", "veingate retention --erase"))
@@ -155,21 +162,21 @@ def retention(erase: bool, yes: bool, as_json: bool) -> None:
     Set the periods with `veingate rules set`. What falls due in bulk, or across a jump in time,
     waits here for confirmation.
     """
-    due = ask(requests.Retention())
-    if not due["people"] and not due["events"]:
+    due = ask(Retention())
+    if not due.people and not due.events:
         report(due, as_json, "Nothing is due for erasure.")
         return
     lines = [
-        f"The door's clock reads {due['now']}. Due for erasure:",
-        f"  {count(due['events'], 'event')}",
-        f"  {count(len(due['people']), 'person', 'people')} {', '.join(due['people'])}".rstrip(),
+        f"The door's clock reads {due.now}. Due for erasure:",
+        f"  {count(due.events, 'event')}",
+        f"  {count(len(due.people), 'person', 'people')} {', '.join(due.people)}".rstrip(),
     ]
     if not erase:
         report(due, as_json, *lines, "If the clock is right, run `veingate retention --erase`.")
         return
     say(*lines, err=as_json)
     confirm("Erase them for good?", yes)
-    report(ask(requests.Retention(due)), as_json, "Erased.")
+    report(ask(Retention(due)), as_json, "Erased.")
 
 
 @click.group(epilog=examples("sudo veingate key rotate"))
@@ -189,8 +196,8 @@ def new() -> None:
 def _rotate() -> None:
     from veingate.store.keys import rotate_key
 
-    ask(requests.ShowRules())  # leave the key file alone unless the daemon can use the new key
-    rotate_key(Home.current().key, lambda keys: ask(requests.RotateKey(keys)))
+    ask(ShowRules())  # leave the key file alone unless the daemon can use the new key
+    rotate_key(Home.current().key, lambda keys: ask(RotateKey(keys)))
 
 
 @key.command(epilog=examples("sudo veingate key rotate"))
@@ -210,13 +217,9 @@ def wipe(yes: bool, as_json: bool) -> None:
 
     key_file = Home.current().key
     read_keys(key_file)  # fail before erasing, if the key cannot be replaced
-    confirm(
-        f"Erase {_contents(ask(requests.Status()))}, the rules, the log and the links' secrets?",
-        yes,
-    )
-    wiped = ask(requests.Wipe())
+    ask_confirmed(Wipe(), yes)
     _rotate()
     for pattern in ("key.damaged-*", "mqtt-password", "osdp-key"):
         for secret in key_file.parent.glob(pattern):
             secret.unlink()
-    report(wiped, as_json, "Wiped, and the key is new.")
+    report({"wiped": True}, as_json, "Wiped, and the key is new.")

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from veingate.control import requests
-from veingate.control.client import DaemonDown, ask
-from veingate.control.home import Home
+from veingate.api.client import DaemonDown, ask
+from veingate.api.status import Status
 from veingate.errors import VeingateError
+from veingate.home import Home
 
 START_SECONDS = 60.0  # a first start on a Pi Zero has every module to compile
 STOP_SECONDS = 5.0
@@ -43,7 +43,7 @@ def _await_ready(daemon: subprocess.Popen[bytes], home: Home, log: Path) -> None
     deadline = time.monotonic() + START_SECONDS
     while daemon.poll() is None and time.monotonic() < deadline:
         with suppress(DaemonDown):
-            if ask(requests.Status(), home=home)["ready"]:
+            if ask(Status(), home=home).ready:
                 return
         time.sleep(0.05)
     last_words = log.read_text(errors="replace").splitlines()[-1:]

@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from itertools import count
-from typing import Any
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -13,16 +13,21 @@ from rich.table import Table
 from rich.text import Text
 
 from veingate.access.details import Details
+from veingate.api.client import ask
+from veingate.api.enrol import Enrol
+from veingate.api.messages import Request
+from veingate.api.people import AddPerson, RemovePerson
+from veingate.api.reader import Prompt
+from veingate.api.sim import Presented, SimPresent, SimScene, SimSwitch
 from veingate.cli import halfblocks
 from veingate.cli.demo_door import temporary_door
-from veingate.control import requests
-from veingate.control.client import ask
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 from veingate.picture import Picture
 from veingate.simulator.fingers import HEIGHT, WIDTH, capture, draw
 from veingate.simulator.scene import Fake, Placement
 
+Reply = TypeVar("Reply")
 ANA, BEN, STRANGER = 27, 29, 9  # the seeds of their fingers
 UNLOCK_SECONDS = 15  # ample on a slow machine; going through the door ends it sooner
 PICTURE_SIZE = 44, 22
@@ -60,10 +65,10 @@ class Story:
         self._poses = count(10)  # nobody lays a finger the same way twice
 
     def enrol_at_the_reader(self, name: str, seed: int) -> None:
-        def follow(prompt: dict[str, Any]) -> None:
-            if "step" in prompt.get("data", {}):
-                self._console.print(f"  {prompt['text']}", style="dim")
-                self._ask(requests.SimPresent(Placement(finger=seed, pose=next(self._poses))))
+        def follow(prompt: Prompt) -> None:
+            if "step" in prompt.data:
+                self._console.print(f"  {prompt.text}", style="dim")
+                self._ask(SimPresent(Placement(finger=seed, pose=next(self._poses))))
 
         self._console.print(f"\n{name} enrols at the reader.", style="bold")
         ask(self._enrolment(name, []), follow, home=self._home)
@@ -74,13 +79,13 @@ class Story:
         self._console.print(f"{name} is enrolled from three saved captures.", style="bold")
 
     def remove(self, name: str) -> None:
-        self._ask(requests.RemovePerson(name.lower()))
+        self._ask(RemovePerson(name.lower(), confirmed=True))
 
     def admit(self, title: str, seed: int, name: str) -> None:
         decision, unlocked = self._present(title, seed, None)
-        _expect(decision["name"] == name and unlocked, f"the door should have opened for {name}")
-        self._ask(requests.SimSwitch("door_contact", closed=False))
-        self._ask(requests.SimSwitch("door_contact", closed=True))
+        _expect(decision.name == name and unlocked, f"the door should have opened for {name}")
+        self._ask(SimSwitch("door_contact", closed=False))
+        self._ask(SimSwitch("door_contact", closed=True))
         deadline = time.monotonic() + UNLOCK_SECONDS
         while self._is_unlocked():
             _expect(time.monotonic() < deadline, "the door should have locked again")
@@ -91,21 +96,21 @@ class Story:
 
     def refuse(self, title: str, seed: int, reasons: set[str], fake: Fake | None = None) -> None:
         decision, unlocked = self._present(title, seed, fake)
-        _expect(not unlocked and not decision["granted"], "the door should have stayed locked")
-        _expect(decision["reason"] in reasons, "the finger was refused for the wrong reason")
+        _expect(not unlocked and not decision.granted, "the door should have stayed locked")
+        _expect(decision.reason in reasons, "the finger was refused for the wrong reason")
 
-    def _present(self, title: str, seed: int, fake: Fake | None) -> tuple[dict[str, Any], bool]:
+    def _present(self, title: str, seed: int, fake: Fake | None) -> tuple[Presented, bool]:
         """Shows and gives the decision, and whether the relay's coil was on just after it."""
         pose = next(self._poses)
-        decision = self._ask(requests.SimPresent(Placement(finger=seed, pose=pose, fake=fake)))
+        decision = self._ask(SimPresent(Placement(finger=seed, pose=pose, fake=fake)))
         unlocked = self._is_unlocked()
-        if decision["granted"]:
-            outcome = f"Granted: {decision['name']}, in {decision['milliseconds']} ms."
+        if decision.granted:
+            outcome = f"Granted: {decision.name}, in {decision.milliseconds} ms."
         else:
-            outcome = f"Refused: {decision['explanation']}."
+            outcome = f"Refused: {decision.explanation}."
         words = Group(
             Text(title, style="bold"),
-            Text(f"\n{outcome}\n", style="green" if decision["granted"] else "red"),
+            Text(f"\n{outcome}\n", style="green" if decision.granted else "red"),
             _relay(unlocked=unlocked),
         )
         scene = Table.grid(padding=(0, 2))
@@ -121,16 +126,16 @@ class Story:
             return halfblocks.render(pixels, PICTURE_SIZE[0])
         return Text(halfblocks.shades(pixels, PICTURE_SIZE[0]))
 
-    def _enrolment(self, name: str, pictures: list[Picture]) -> requests.Enrol:
+    def _enrolment(self, name: str, pictures: list[Picture]) -> Enrol:
         """Adds the person, and gives the request that enrols them."""
-        self._ask(requests.AddPerson(Details(id=name.lower(), name=name)))
+        self._ask(AddPerson(Details(id=name.lower(), name=name)))
         images = [("capture", picture) for picture in pictures]
-        return requests.Enrol(id=name.lower(), fingers=["right-index"], consent=True, images=images)
+        return Enrol(id=name.lower(), fingers=["right-index"], consent=True, images=images)
 
     def _is_unlocked(self) -> bool:
-        return bool(self._ask(requests.SimScene())["outputs"]["coil"])
+        return self._ask(SimScene()).outputs["coil"]
 
-    def _ask(self, request: requests.Request) -> Any:
+    def _ask(self, request: Request[Reply]) -> Reply:
         return ask(request, home=self._home)
 
 

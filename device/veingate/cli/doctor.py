@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from veingate.cli.output import count, examples, json_option, report, say
-from veingate.control.home import Home
+from veingate.cli.output import examples, json_option, report, say
+from veingate.home import Home
+from veingate.words import count
 
 
 @click.command(epilog=examples("sudo veingate doctor", "sudo veingate doctor --pulse-relay"))

@@ -2,9 +2,9 @@
 
 import click
 
+from veingate.api.client import ask
+from veingate.api.door import ClearAlarms, Hold, Lockdown, Normal, Unlock
 from veingate.cli.output import examples, json_option, report
-from veingate.control import requests
-from veingate.control.client import ask
 
 ENDINGS = {
     "lockdown": "The lockdown is over: people can come in again.",
@@ -23,8 +23,8 @@ def door() -> None:
 @json_option
 def unlock(seconds: float | None, as_json: bool) -> None:
     """Unlock once."""
-    state = ask(requests.Unlock(seconds))
-    report(state, as_json, f"Unlocked for {state['seconds']:g} s.")
+    state = ask(Unlock(seconds))
+    report(state, as_json, f"Unlocked for {state.seconds:g} s.")
 
 
 @door.command(epilog=examples("veingate door hold --for 2h"))
@@ -33,29 +33,31 @@ def unlock(seconds: float | None, as_json: bool) -> None:
 def hold(duration: str | None, as_json: bool) -> None:
     """Keep it unlocked until `door normal`, or a restart."""
     until = f"for {duration}" if duration else "until `veingate door normal`"
-    report(ask(requests.Hold(duration)), as_json, f"Held unlocked {until}.")
+    report(ask(Hold(duration)), as_json, f"Held unlocked {until}.")
 
 
 @door.command(epilog=examples("veingate door lockdown"))
 @json_option
 def lockdown(as_json: bool) -> None:
     """Let nobody in until `door normal`. People can still leave."""
-    report(ask(requests.Lockdown()), as_json, "In lockdown until `veingate door normal`.")
+    report(ask(Lockdown()), as_json, "In lockdown until `veingate door normal`.")
 
 
 @door.command(epilog=examples("veingate door normal"))
 @json_option
 def normal(as_json: bool) -> None:
     """End a hold or a lockdown."""
-    state = ask(requests.Normal())
-    scheduled = " The hold-open schedule keeps it unlocked for now." * state["scheduled_hold"]
-    report(state, as_json, f"{ENDINGS[state['was']]}{scheduled}")
+    state = ask(Normal())
+    text = ENDINGS[state.was]
+    if state.scheduled_hold:
+        text += " The hold-open schedule keeps it unlocked for now."
+    report(state, as_json, text)
 
 
 @door.command(epilog=examples("veingate door clear"))
 @json_option
 def clear(as_json: bool) -> None:
     """Acknowledge alarms, and take fingers again after a tamper."""
-    state = ask(requests.ClearAlarms())
-    left = f" Still active: {', '.join(state['alarms'])}." if state["alarms"] else ""
+    state = ask(ClearAlarms())
+    left = f" Still active: {', '.join(state.alarms)}." if state.alarms else ""
     report(state, as_json, f"Alarms cleared.{left}")

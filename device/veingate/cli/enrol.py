@@ -7,12 +7,13 @@ from typing import get_args
 import click
 
 from veingate.access.people import FingerName
+from veingate.api.client import ask
+from veingate.api.enrol import MAX_IMAGES, MAX_PIXELS, Enrol
 from veingate.cli.completions import id_argument
-from veingate.cli.output import count, examples, json_option, report, say
-from veingate.control import requests
-from veingate.control.client import ask
+from veingate.cli.output import examples, json_option, report, say
 from veingate.errors import VeingateError
 from veingate.picture import Picture
+from veingate.words import count
 
 
 @click.command(
@@ -53,7 +54,7 @@ def enrol(
         raise click.UsageError("Give --images and one or more files, or neither.")
     if not consent and sys.stdin.isatty():
         consent = click.confirm("Have they agreed to their finger veins being stored?", err=True)
-    request = requests.Enrol(
+    request = Enrol(
         id=person_id,
         fingers=list(fingers),
         consent=consent,
@@ -61,10 +62,10 @@ def enrol(
         replace=replace,
         images=_read(files) if files else [],
     )
-    done = ask(request, lambda progress: say(*progress["text"].splitlines(), err=as_json))
+    done = ask(request, lambda prompt: say(*prompt.text.splitlines(), err=as_json))
     lines = [
-        f"Enrolled {done['name']}'s {finger} from {count(samples, 'sample')}."
-        for finger, samples in done["samples"].items()
+        f"Enrolled {done.name}'s {finger} from {count(samples, 'sample')}."
+        for finger, samples in done.samples.items()
     ]
     report(done, as_json, *lines)
 
@@ -72,14 +73,12 @@ def enrol(
 def _read(files: tuple[Path, ...]) -> list[tuple[str, Picture]]:
     from veingate.imagefile import read_picture
 
-    if len(files) > requests.MAX_ENROL_IMAGES:
-        raise VeingateError(f"Give at most {requests.MAX_ENROL_IMAGES} images of one finger.")
+    if len(files) > MAX_IMAGES:
+        raise VeingateError(f"Give at most {MAX_IMAGES} images of one finger.")
     pictures, total = [], 0
     for file in files:
         picture = read_picture(file)
-        if (total := total + len(picture.pixels)) > requests.MAX_ENROL_PIXELS:
-            raise VeingateError(
-                f"The images have over {requests.MAX_ENROL_PIXELS:,} pixels in all."
-            )
+        if (total := total + len(picture.pixels)) > MAX_PIXELS:
+            raise VeingateError(f"The images have over {MAX_PIXELS:,} pixels in all.")
         pictures.append((click.format_filename(file), picture))
     return pictures

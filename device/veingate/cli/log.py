@@ -8,10 +8,11 @@ from typing import Any, get_args
 import click
 
 from veingate.access.events import Kind
+from veingate.api.client import ask
+from veingate.api.log import ExplainedEvent, LoggedEvent, ReadLog, VerifyLog, Why
 from veingate.cli import completions
 from veingate.cli.output import (
     cell,
-    count,
     examples,
     inert,
     is_bare,
@@ -20,11 +21,10 @@ from veingate.cli.output import (
     say,
     to_json,
 )
-from veingate.control import requests
-from veingate.control.client import ask
 from veingate.errors import VeingateError
+from veingate.words import count
 
-Events = list[dict[str, Any]]
+Events = list[LoggedEvent]
 SCREENFUL = 50
 COLUMNS = ("seq", "time", "kind", "person", "name", "actor")
 
@@ -69,13 +69,13 @@ def log(
         last = SCREENFUL
     named = [kind for text in kinds for kind in text.split(",")]
     show = _csv_writer() if as_csv else _json_lines if as_json else _lines
-    result = ask(requests.ReadLog(kinds=named, last=last, **filters), show)
-    if result["unwritten"]:
-        say(f"{count(result['unwritten'], 'event')} cannot be saved yet: see `status`.", err=True)
+    result = ask(ReadLog(kinds=named, last=last, **filters), show)
+    if result.unwritten:
+        say(f"{count(result.unwritten, 'event')} cannot be saved yet: see `status`.", err=True)
 
 
-def _details(event: dict[str, Any]) -> str:
-    return ", ".join(f"{name} {cell(value)}" for name, value in event["detail"].items())
+def _details(event: LoggedEvent) -> str:
+    return ", ".join(f"{name} {cell(value)}" for name, value in event.detail.items())
 
 
 def _when(time: str) -> str:
@@ -83,10 +83,10 @@ def _when(time: str) -> str:
 
 
 def _lines(events: Events) -> None:
-    def line(event: dict[str, Any]) -> str:
-        who = " ".join(filter(None, [event["person"], event["name"] and f"({event['name']})"]))
-        parts = filter(None, [who, _details(event), event["actor"] and f"by {event['actor']}"])
-        return f"{_when(event['time'])}  {event['kind']:<16}  {'; '.join(parts)}".rstrip()
+    def line(event: LoggedEvent) -> str:
+        who = " ".join(filter(None, [event.person, event.name and f"({event.name})"]))
+        parts = filter(None, [who, _details(event), event.actor and f"by {event.actor}"])
+        return f"{_when(event.time)}  {event.kind:<16}  {'; '.join(parts)}".rstrip()
 
     say(*map(line, events))
 
@@ -102,7 +102,9 @@ def _csv_writer() -> Callable[[Events], None]:
 
     def write(events: Events) -> None:
         for event in events:
-            writer.writerow(map(inert, [*(event[c] or "" for c in COLUMNS), _details(event)]))
+            writer.writerow(
+                map(inert, [*(getattr(event, c) or "" for c in COLUMNS), _details(event)])
+            )
         sys.stdout.flush()
 
     return write
@@ -112,11 +114,11 @@ def _csv_writer() -> Callable[[Events], None]:
 @json_option
 def verify(as_json: bool) -> None:
     """Check that no event was edited, removed, added or reordered."""
-    result = ask(requests.VerifyLog())
-    whole = [f"The log is whole: {count(result['events'], 'event')}, ending in {result['head']}."]
-    report(result, as_json, *(whole if result["ok"] else []))
-    if not result["ok"]:
-        raise VeingateError(f"The log does not verify: {'; '.join(result['problems'])}.")
+    result = ask(VerifyLog())
+    whole = [f"The log is whole: {count(result.events, 'event')}, ending in {result.head}."]
+    report(result, as_json, *(whole if result.ok else []))
+    if not result.ok:
+        raise VeingateError(f"The log does not verify: {'; '.join(result.problems)}.")
 
 
 @click.command(epilog=examples("veingate why ana", "veingate why ana --at 'sat 10:00'"))
@@ -125,24 +127,26 @@ def verify(as_json: bool) -> None:
 @json_option
 def why(person_id: str, at: str | None, as_json: bool) -> None:
     """Explain a past refusal, or predict a decision."""
-    answer = ask(requests.Why(person_id, at))
-    lines = [
-        f"{_when(event['time'])}: {event['kind']}"
-        + (", in the log of a restored backup" if "restored_from" in event["detail"] else "")
-        + (f", because {event['explanation']}." if event["explanation"] else ".")
-        for event in answer["logged"]
-    ]
-    if answer["unmatched"]:
-        unmatched = count(answer["unmatched"], "placement")
+    answer = ask(Why(person_id, at))
+    lines = list(map(_attempt, answer.logged))
+    if answer.unmatched:
+        unmatched = count(answer.unmatched, "placement")
         lines.append(f"{unmatched} round then matched nobody, and could have been theirs.")
-    verdict = "let in" + " with two fingers" * answer["two_fingers"]
-    if not answer["granted"]:
-        verdict = f"refused, because {answer['explanation']}"
-    lines.append(f"By today's rules, at {_when(answer['at'])} {answer['id']} would be {verdict}.")
-    if answer["group"]:
-        lines.append(f"Their group is {answer['group']}, whose hours are: {answer['hours']}.")
-    if answer["held_open"]:
+    verdict = "let in with two fingers" if answer.two_fingers else "let in"
+    if not answer.granted:
+        verdict = f"refused, because {answer.explanation}"
+    lines.append(f"By today's rules, at {_when(answer.at)} {answer.id} would be {verdict}.")
+    if answer.group:
+        lines.append(f"Their group is {answer.group}, whose hours are: {answer.hours}.")
+    if answer.held_open:
         lines.append("But the hold-open schedule unlocks the door for everyone then.")
-    if not answer["clock_trusted"]:
+    if not answer.clock_trusted:
         lines.append("The clock is not trusted now, so people with time limits are refused.")
     report(answer, as_json, *lines)
+
+
+def _attempt(event: ExplainedEvent) -> str:
+    text = f"{_when(event.time)}: {event.kind}"
+    if "restored_from" in event.detail:
+        text += ", in the log of a restored backup"
+    return f"{text}, because {event.explanation}." if event.explanation else f"{text}."

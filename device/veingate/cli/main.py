@@ -12,34 +12,53 @@ from veingate import __version__
 from veingate.cli.output import examples, say
 from veingate.errors import VeingateError
 
-# Sections of the help, and in each the commands of each module.
+# The sections of the help. Each command has its module and its summary, so the help imports none.
 COMMANDS = {
-    "Try it": {"demo": ["demo"], "sim": ["sim"], "evaluate": ["evaluate"]},
+    "Try it": {
+        "demo": ("demo", "See it work on a simulated door, with no set-up."),
+        "sim": ("sim", "Work the simulated rig: fingers, switches and faults."),
+        "evaluate": ("evaluate", "Measure error rates on a folder of captures."),
+    },
     "Every day": {
-        "status": ["status"],
-        "door": ["door"],
-        "person": ["person"],
-        "enrol": ["enrol"],
-        "log": ["log", "why"],
+        "status": ("status", "Show the door's health, and what needs attention."),
+        "door": ("door", "Unlock the door, hold it open or lock it down."),
+        "person": ("person", "Add, import, find, suspend and remove people."),
+        "enrol": ("enrol", "Enrol someone's fingers at the reader, or from files."),
+        "log": ("log", "Show, follow, export or verify the log."),
+        "why": ("log", "Explain a past refusal, or predict a decision."),
     },
-    "Rules": {"rules": ["schedule", "group", "holiday", "rules", "clock"]},
-    "Stored data": {"data": ["backup", "restore", "retention", "key", "wipe"]},
+    "Rules": {
+        "schedule": ("rules", "Name the weekly hours that groups and hold-open follow."),
+        "group": ("rules", "Give a set of people their hours."),
+        "holiday": ("rules", "Set the days on which weekly schedules do not apply."),
+        "rules": ("rules", "Show or set hold-open, the two-finger rule and retention."),
+        "clock": ("rules", "Show the door's time, or vouch for it."),
+    },
+    "Stored data": {
+        "backup": ("data", "Save people, fingers, rules and the log in one encrypted file."),
+        "restore": ("data", "Replace this door's people and rules with a backup's."),
+        "retention": ("data", "Review what is past its retention period."),
+        "key": ("data", "Make or rotate the key that encrypts the database."),
+        "wipe": ("data", "Erase everyone, every rule and the log, and replace the key."),
+    },
     "Installation": {
-        "service": ["run", "lock", "config", "support-bundle", "completion"],
-        "doctor": ["doctor"],
-        "calibrate": ["calibrate"],
-        "watch": ["watch"],
-        "record": ["record"],
-        "replay": ["replay"],
-        "pair": ["pair"],
+        "run": ("service", "Run the daemon, as systemd does on a Pi."),
+        "lock": ("service", "Release the relay and darken the LEDs, with no daemon."),
+        "config": ("service", "Check the configuration file, or print a fresh one."),
+        "support-bundle": (
+            "service",
+            "Save what a helper needs, with no biometrics, names or keys.",
+        ),
+        "completion": ("service", "Print the script that completes commands and IDs."),
+        "doctor": ("doctor", "Check the installation, and say how to mend each fault."),
+        "calibrate": ("calibrate", "Fit the reader to its camera and LEDs."),
+        "watch": ("watch", "Show the camera's picture, for aiming and focusing."),
+        "record": ("record", "Save what the camera sees of the next finger."),
+        "replay": ("replay", "Show what the reader made of a recording."),
+        "pair": ("pair", "Take the secure channel's key from an OSDP panel."),
     },
 }
-MODULES = {
-    name: module
-    for section in COMMANDS.values()
-    for module, names in section.items()
-    for name in names
-}
+MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
 
 
 class Commands(click.Group):
@@ -60,10 +79,9 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, MODULES))
         for title, section in COMMANDS.items():
-            commands = {n: self.get_command(ctx, n) for names in section.values() for n in names}
             with formatter.section(title):
                 formatter.write_dl(
-                    [(n.ljust(width), c.get_short_help_str(62)) for n, c in commands.items()]
+                    [(name.ljust(width), text) for name, (_, text) in section.items()]
                 )
 
 

@@ -56,7 +56,10 @@ def inert(value: object) -> str:
 
 def report(data: object, as_json: bool, *lines: str) -> None:
     """`data` for a script, or `lines` for a person."""
-    click.echo(to_json(data)) if as_json else say(*lines)
+    if as_json:
+        click.echo(to_json(data))
+    else:
+        say(*lines)
 
 
 def cell(value: object) -> str:
@@ -82,10 +85,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str
 def fields(values: Mapping[str, object]) -> list[str]:
     width = max(map(len, values))
     return [f"{name:<{width}}  {cell(value)}" for name, value in values.items()]
-
-
-def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def is_bare(context: click.Context, as_json: bool) -> bool:

@@ -5,8 +5,8 @@ from functools import partial
 import click
 
 from veingate.cli.output import examples, say
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 
 
 @click.command(epilog=examples("sudo veingate pair"))
@@ -25,7 +25,7 @@ def pair(seconds: int) -> None:
     This is for panels that make the key themselves. Anyone who listens to the bus meanwhile learns
     the key, so pair over a cable that you can see from end to end.
     """
-    from veingate.daemon.config import load_config
+    from veingate.config import load_config
     from veingate.links.link import failure_of
     from veingate.links.osdp.commissioning import take_key
 

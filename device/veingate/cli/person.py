@@ -5,14 +5,20 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+import msgspec
 
 from veingate.access.details import Details
 from veingate.access.names import spelled_out, visible
 from veingate.access.people import FingerName
+from veingate.api import people as api
+from veingate.api.client import ask
+from veingate.api.exports import ExportPerson
+from veingate.api.log import LoggedEvent
+from veingate.api.messages import Request
 from veingate.cli import completions
 from veingate.cli.completions import id_argument
+from veingate.cli.confirming import ask_confirmed
 from veingate.cli.output import (
-    confirm,
     examples,
     fields,
     json_option,
@@ -23,8 +29,6 @@ from veingate.cli.output import (
     yes_option,
 )
 from veingate.cli.person_import import import_people
-from veingate.control import requests
-from veingate.control.client import ask
 
 ids_argument = click.argument(
     "ids", metavar="ID...", nargs=-1, required=True, shell_complete=completions.ids
@@ -66,8 +70,8 @@ def add(person_id: str, invite: bool, as_json: bool, **given: str | None) -> Non
 
     Once the door has groups, --group is needed. Until then they join `always`, which has no hours.
     """
-    added = ask(requests.AddPerson(_details(id=person_id, **given), invite))
-    report(added, as_json, f"Added {added['id']} ({added['name']}) to the group {added['group']}.")
+    added = ask(api.AddPerson(_details(id=person_id, **given), invite))
+    report(added, as_json, f"Added {added.id} ({added.name}) to the group {added.group}.")
 
 
 @person.command(
@@ -86,7 +90,7 @@ def edit(person_id: str, as_json: bool, **given: str | None) -> None:
     """Change someone's details. An empty value clears one."""
     if (details := _details(**given)) == Details():
         raise click.UsageError("Give at least one thing to change.")
-    _show(ask(requests.EditPerson(person_id, details)), as_json)
+    _show(ask(api.EditPerson(person_id, details)), as_json)
 
 
 @person.command(epilog=examples("veingate person show ana"))
@@ -94,11 +98,12 @@ def edit(person_id: str, as_json: bool, **given: str | None) -> None:
 @json_option
 def show(person_id: str, as_json: bool) -> None:
     """Show one person."""
-    _show(ask(requests.ShowPerson(person_id)), as_json)
+    _show(ask(api.ShowPerson(person_id)), as_json)
 
 
-def _show(found: dict[str, Any], as_json: bool) -> None:
-    report(found, as_json, *fields({k.replace("_", " "): value for k, value in found.items()}))
+def _show(found: api.Profile, as_json: bool) -> None:
+    shown = {name.replace("_", " "): value for name, value in msgspec.to_builtins(found).items()}
+    report(found, as_json, *fields(shown))
 
 
 @person.command("list", epilog=examples("veingate person list --unenrolled"))
@@ -111,7 +116,7 @@ def _show(found: dict[str, Any], as_json: bool) -> None:
 def list_people(group: str | None, as_json: bool, **flags: bool) -> None:
     """List people."""
     only: list[Any] = [name for name, on in flags.items() if on]
-    _list(ask(requests.ListPeople(group=group, only=only)), as_json)
+    _list(ask(api.ListPeople(group=group, only=only)), as_json)
 
 
 @person.command(epilog=examples("veingate person search silva"))
@@ -119,32 +124,41 @@ def list_people(group: str | None, as_json: bool, **flags: bool) -> None:
 @json_option
 def search(words: tuple[str, ...], as_json: bool) -> None:
     """Find people by part of a name or ID, ignoring case and accents."""
-    _list(ask(requests.ListPeople(search=" ".join(words))), as_json)
+    _list(ask(api.ListPeople(search=" ".join(words))), as_json)
 
 
-def _list(people: list[dict[str, Any]], as_json: bool) -> None:
+def _list(people: list[api.Profile], as_json: bool) -> None:
     if as_json or not people:
         report(people, as_json, "Nobody.")
         return
-    flags = {"suspended": "suspended", "awaiting_enrolment": "invited", "dormant": "dormant"}
     rows = (
         [
-            one["id"] if visible(one["id"]) == one["id"] else spelled_out(one["id"]),
-            one["name"],
-            one["group"],
-            len(one["fingers"]),
-            (one["last_seen"] or "")[:10],
-            [word for flag, word in flags.items() if one[flag]]
-            + [f"{end} {one[f'valid_{end}']}" for end in ("from", "until") if one[f"valid_{end}"]],
+            one.id if visible(one.id) == one.id else spelled_out(one.id),
+            one.name,
+            one.group,
+            len(one.fingers),
+            (one.last_seen or "")[:10],
+            _notes(one),
         ]
         for one in people
     )
     say(*table(["ID", "NAME", "GROUP", "FINGERS", "LAST SEEN", "NOTES"], rows))
 
 
-def _each(request: requests.Request, as_json: bool, done: str) -> None:
+def _notes(profile: api.Profile) -> list[str]:
+    notes = {
+        "suspended": profile.suspended,
+        "invited": profile.awaiting_enrolment,
+        "dormant": profile.dormant,
+        f"from {profile.valid_from}": profile.valid_from,
+        f"until {profile.valid_until}": profile.valid_until,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _each(request: Request[list[api.Profile]], as_json: bool, done: str) -> None:
     people = ask(request)
-    report(people, as_json, *(f"{one['id']} ({one['name']}) {done}." for one in people))
+    report(people, as_json, *(f"{one.id} ({one.name}) {done}." for one in people))
 
 
 @person.command(epilog=examples("veingate person suspend ana"))
@@ -152,7 +166,7 @@ def _each(request: requests.Request, as_json: bool, done: str) -> None:
 @json_option
 def suspend(ids: tuple[str, ...], as_json: bool) -> None:
     """Refuse people from now on, but keep their fingers."""
-    _each(requests.Suspend(list(ids)), as_json, "is suspended")
+    _each(api.Suspend(list(ids)), as_json, "is suspended")
 
 
 @person.command(epilog=examples("veingate person resume ana"))
@@ -160,7 +174,7 @@ def suspend(ids: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def resume(ids: tuple[str, ...], as_json: bool) -> None:
     """End a suspension."""
-    _each(requests.Resume(list(ids)), as_json, "is no longer suspended")
+    _each(api.Resume(list(ids)), as_json, "is no longer suspended")
 
 
 @person.command(epilog=examples("veingate person invite ana ben"))
@@ -170,7 +184,7 @@ def resume(ids: tuple[str, ...], as_json: bool) -> None:
 def invite(ids: tuple[str, ...], cancel: bool, as_json: bool) -> None:
     """Mark people as awaiting enrolment, so an enroller may do it."""
     done = "is not awaiting enrolment" if cancel else "is awaiting enrolment"
-    _each(requests.Invite(list(ids), not cancel), as_json, done)
+    _each(api.Invite(list(ids), not cancel), as_json, done)
 
 
 @person.command(
@@ -185,13 +199,12 @@ def remove(person_id: str, finger: FingerName | None, yes: bool, as_json: bool) 
 
     Their ID stays in the log until its events expire, or until `veingate person forget`.
     """
-    found = ask(requests.ShowPerson(person_id))
-    what = f"{f'the {finger} of ' if finger else ''}{found['id']} ({found['name']})"
-    confirm(f"Erase {what}?", yes)
-    request = (
-        requests.RemoveFinger(person_id, finger) if finger else requests.RemovePerson(person_id)
-    )
-    report(ask(request), as_json, f"Erased {what}.")
+    if finger:
+        erased = ask_confirmed(api.RemoveFinger(person_id, finger), yes)
+        report({"id": erased.id, "removed": finger}, as_json, f"Erased {erased.what}.")
+    else:
+        erased = ask_confirmed(api.RemovePerson(person_id), yes)
+        report({"removed": erased.id}, as_json, f"Erased {erased.what}.")
 
 
 @person.command(epilog=examples("veingate person forget ana"))
@@ -200,8 +213,8 @@ def remove(person_id: str, finger: FingerName | None, yes: bool, as_json: bool) 
 @json_option
 def forget(person_id: str, yes: bool, as_json: bool) -> None:
     """Take a removed person's ID out of the log too."""
-    confirm(f"Make the events of {person_id} anonymous for good?", yes)
-    report(ask(requests.ForgetPerson(person_id)), as_json, f"The log no longer names {person_id}.")
+    forgotten = ask_confirmed(api.ForgetPerson(person_id), yes)
+    report(forgotten, as_json, f"The log no longer names {person_id}.")
 
 
 @person.command(epilog=examples("veingate person export ana ana.json"))
@@ -213,8 +226,12 @@ def export(person_id: str, file: Path | None, yes: bool, as_json: bool) -> None:
     """Give all that is held on one person, samples too, as JSON."""
 
     def fetch() -> object:
-        events: list[object] = []
-        return ask(requests.ExportPerson(person_id), events.extend) | {"events": events}
+        events: list[LoggedEvent] = []
+        found = ask(ExportPerson(person_id), events.extend)
+        if found.held is None:
+            return {"id": found.id, "removed": True, "events": events}
+        held = msgspec.to_builtins(found.held)
+        return held.pop("profile") | held | {"events": events}
 
     if file is None:
         report(fetch(), as_json=True)

@@ -8,17 +8,22 @@ import click
 import msgspec
 
 from veingate.access.details import ImportOptions
-from veingate.access.layout import Layout
 from veingate.access.names import fold, some
+from veingate.api.client import ask
+from veingate.api.staff_import import (
+    MOST_LISTED,
+    FieldChanges,
+    ImportPeople,
+    ImportSummary,
+    ShowLayouts,
+)
 from veingate.cli import completions
-from veingate.cli.output import cell, confirm, count, examples, json_option, report, yes_option
-from veingate.control.client import ask
-from veingate.control.staff_import import ImportPeople, ShowLayouts
+from veingate.cli.confirming import ask_confirmed
+from veingate.cli.output import cell, examples, json_option, report, yes_option
+from veingate.words import count
 
 if TYPE_CHECKING:
     from veingate.stafflist.rows import StaffList
-
-MOST_LISTED = 20
 
 
 @click.command(
@@ -71,20 +76,10 @@ def import_people(file: Path, dry_run: bool, yes: bool, as_json: bool, **given: 
     staff = _read(file, given)
     wanted = {name: given[name] for name in ImportOptions.__struct_fields__ if name in given}
     options = ImportOptions(file_name=file.stem.encode(errors="replace").decode(), **wanted)
-
-    def run(*, dry_run: bool) -> Any:
-        return ask(
-            ImportPeople(rows=staff.rows, options=options, layout=staff.layout, dry_run=dry_run)
-        )
-
-    if (options.suspend_missing or options.replace) and not dry_run and not yes:
-        plan = run(dry_run=True)
-        for verb, people in (("Suspend", plan["missing"]), ("Erase", plan["replaced"])):
-            if people:
-                number = count(len(people), "person", "people")
-                confirm(f"{verb} {number}: {some(people, MOST_LISTED)}?", yes)
-    result = run(dry_run=dry_run) | {"notes": staff.notes}
-    report(result, as_json, *_summary(result))
+    request = ImportPeople(rows=staff.rows, options=options, layout=staff.layout, dry_run=dry_run)
+    result = ask_confirmed(request, yes)
+    with_notes = msgspec.to_builtins(result) | {"notes": staff.notes}
+    report(with_notes, as_json, *_summary(result, staff.notes))
 
 
 def _read(file: Path, given: dict[str, Any]) -> "StaffList":
@@ -103,8 +98,8 @@ def _read(file: Path, given: dict[str, Any]) -> "StaffList":
         groups=_pairs("--group-for", given["group_for"]),
         statuses={text: meaning == "suspended" for text, meaning in statuses.items()},
         blanks=tuple(map(fold, given["blank"])),
-        remembered=[] if given["forget"] else msgspec.convert(door["layouts"], list[Layout]),
-        door_groups=door["groups"],
+        remembered=[] if given["forget"] else door.layouts,
+        door_groups=door.groups,
     )
     return read_staff_list(file, choices)
 
@@ -124,8 +119,8 @@ def _pairs(option: str, typed: tuple[str, ...], meanings: Collection[str] = ()) 
     return pairs
 
 
-def _summary(result: dict[str, Any]) -> Iterator[str]:
-    dry_run = result["dry_run"]
+def _summary(result: ImportSummary, notes: list[str]) -> Iterator[str]:
+    dry_run, listed = result.dry_run, repr(result.list_name)
     titles = {
         "added": "Would add" if dry_run else "Added",
         "added_suspended": "Of those, suspended by their status",
@@ -133,29 +128,29 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
         "replaced": "Of those, in place of an earlier holder of the ID, who is erased",
         "suspended": "Would suspend" if dry_run else "Suspended",
         "still_suspended": "Listed, but staying suspended",
-        "spared": f"Not in the file, but left alone, not being on the list {result['list']!r}",
+        "spared": f"Not in the file, but left alone, not being on the list {listed}",
         "kept_group": "Not moved by --group, as it would give them other hours",
     }
     for key, title in titles.items():
-        if result[key]:
-            yield f"{title} ({len(result[key]):,}): {some(result[key], MOST_LISTED)}"
-    if result["updated"]:
-        yield f"{'Would update' if dry_run else 'Updated'} ({len(result['updated']):,}):"
-        yield from _changes(result["changes"])
-    if result["without_hours"]:
-        people = count(result["without_hours"], "new person", "new people")
+        if ids := getattr(result, key):
+            yield f"{title} ({len(ids):,}): {some(ids, MOST_LISTED)}"
+    if result.updated:
+        yield f"{'Would update' if dry_run else 'Updated'} ({len(result.updated):,}):"
+        yield from _changes(result.changes)
+    if result.without_hours:
+        people = count(result.without_hours, "new person", "new people")
         yield f"{people} may come in at any hour, once enrolled."
-    yield f"The file is of the list {result['list']!r}."
-    yield from result["notes"]
-    if result["withheld"]:
-        yield f"Held back, as it would widen access ({len(result['withheld']):,}):"
-        yield from _changes(result["withheld"])
+    yield f"The file is of the list {listed}."
+    yield from notes
+    if result.withheld:
+        yield f"Held back, as it would widen access ({len(result.withheld):,}):"
+        yield from _changes(result.withheld)
         yield "To make those changes too, give --widen."
     ending = " This was a dry run, so nothing was changed." if dry_run else ""
-    yield f"{result['unchanged']:,} unchanged.{ending}"
+    yield f"{result.unchanged:,} unchanged.{ending}"
 
 
-def _changes(people: dict[str, dict[str, list[object]]]) -> Iterator[str]:
+def _changes(people: FieldChanges) -> Iterator[str]:
     for person, changes in people.items():
         parts = (f"{name} {cell(old)} -> {cell(new)}" for name, (old, new) in changes.items())
         yield f"  {person}: {'; '.join(parts)}"

@@ -6,17 +6,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import click
 
-from veingate.cli.output import count, examples, json_option, report, say, table
-from veingate.control.client import ask
-from veingate.control.recording import Record, StopRecording
+from veingate.api.client import ask
+from veingate.api.reader import Prompt, Record, Report, StopRecording
+from veingate.cli.output import examples, json_option, report, say, table
 from veingate.errors import VeingateError
 from veingate.recording_file import FIRST_LINE, End, pack
 from veingate.values import new_uuid
 from veingate.verdict_words import describe_verdict
+from veingate.words import count
 
 CUT_SHORT = "The command was ended before the reader had finished."
 
@@ -76,15 +77,15 @@ def _saved(file: Path) -> str:
     )
 
 
-def _receive(request: Record, output: IO[bytes], as_json: bool) -> Any:
+def _receive(request: Record, output: IO[bytes], as_json: bool) -> Report:
     """However the run ends, the file's last entry says how."""
 
-    def take(progress: dict[str, Any]) -> None:
-        if page := progress["data"].get("page"):
+    def take(prompt: Prompt) -> None:
+        if page := prompt.data.get("page"):
             output.write(page if output.tell() else FIRST_LINE + page)
             output.flush()
         else:
-            say(progress["text"], err=as_json)
+            say(prompt.text, err=as_json)
 
     ending = CUT_SHORT
     try:

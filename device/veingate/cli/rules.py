@@ -3,11 +3,16 @@
 from typing import Any
 
 import click
+from msgspec.structs import asdict, astuple
 
 from veingate.access.names import fold
+from veingate.api import rules as api
+from veingate.api.client import ask
+from veingate.api.door import SetClock
+from veingate.api.status import Status
 from veingate.cli import completions
+from veingate.cli.confirming import ask_confirmed
 from veingate.cli.output import (
-    confirm,
     examples,
     fields,
     is_bare,
@@ -18,28 +23,24 @@ from veingate.cli.output import (
     yes_option,
 )
 from veingate.cli.status import clock_text
-from veingate.control import requests
-from veingate.control.client import ask
 
 COLUMNS = {
-    "schedules": ["name", "hours"],
-    "groups": ["name", "schedule", "people"],
-    "holidays": ["date", "name"],
+    "schedules": api.ScheduleRow.__struct_fields__,
+    "groups": api.GroupRow.__struct_fields__,
+    "holidays": api.HolidayRow.__struct_fields__,
 }
 
 
-def _ask(request: requests.Request) -> Any:
-    answer = ask(request)
-    if answer["held_open_now"]:
+def _warn_if_held_open(book: api.RuleBook) -> None:
+    if book.held_open_now:
         say("The door is UNLOCKED now, by the hold-open schedule.", err=True)
-    return answer
 
 
-def _list(request: requests.Request, what: str, as_json: bool, only: str | None = None) -> None:
-    found = [one for one in _ask(request)[what] if only is None or one["name"] == fold(only)]
-    rows = ([one[column] for column in COLUMNS[what]] for one in found)
-    lines = table([column.upper() for column in COLUMNS[what]], rows) if found else [f"No {what}."]
-    report(found, as_json, *lines)
+def _list(book: api.RuleBook, what: str, as_json: bool, only: str | None = None) -> None:
+    _warn_if_held_open(book)
+    found = [row for row in getattr(book, what) if only is None or row.name == fold(only)]
+    headings = [column.upper() for column in COLUMNS[what]]
+    report(found, as_json, *(table(headings, map(astuple, found)) if found else [f"No {what}."]))
 
 
 def _lister(parent: click.Group, what: str) -> None:
@@ -48,7 +49,7 @@ def _lister(parent: click.Group, what: str) -> None:
     )
     @json_option
     def list_all(as_json: bool) -> None:
-        _list(requests.ShowRules(), what, as_json)
+        _list(ask(api.ShowRules()), what, as_json)
 
 
 @click.group(epilog=examples("veingate schedule set office 'mon-fri 08:00-18:00'"))
@@ -68,7 +69,7 @@ def schedule() -> None:
 @json_option
 def set_schedule(name: str, hours: tuple[str, ...], as_json: bool) -> None:
     """Add or change a schedule. It covers holidays only if it names them."""
-    _list(requests.SetSchedule(name, " ".join(hours)), "schedules", as_json, name)
+    _list(ask(api.SetSchedule(name, " ".join(hours))), "schedules", as_json, name)
 
 
 @schedule.command("remove", epilog=examples("veingate schedule remove office"))
@@ -77,8 +78,7 @@ def set_schedule(name: str, hours: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def remove_schedule(name: str, yes: bool, as_json: bool) -> None:
     """Remove a schedule that nothing uses."""
-    confirm(f"Remove the schedule {name}?", yes)
-    _list(requests.RemoveSchedule(name), "schedules", as_json)
+    _list(ask_confirmed(api.RemoveSchedule(name), yes), "schedules", as_json)
 
 
 @click.group(epilog=examples("veingate group set staff --schedule office"))
@@ -98,7 +98,7 @@ def group() -> None:
 @json_option
 def set_group(name: str, hours: str, as_json: bool) -> None:
     """Add or change a group."""
-    _list(requests.SetGroup(name, hours), "groups", as_json, name)
+    _list(ask(api.SetGroup(name, hours)), "groups", as_json, name)
 
 
 @group.command("remove", epilog=examples("veingate group remove staff"))
@@ -107,8 +107,7 @@ def set_group(name: str, hours: str, as_json: bool) -> None:
 @json_option
 def remove_group(name: str, yes: bool, as_json: bool) -> None:
     """Remove a group that has nobody in it."""
-    confirm(f"Remove the group {name}?", yes)
-    _list(requests.RemoveGroup(name), "groups", as_json)
+    _list(ask_confirmed(api.RemoveGroup(name), yes), "groups", as_json)
 
 
 @click.group(epilog=examples("veingate holiday add 2027-12-24 2027-12-26 --name Christmas"))
@@ -123,7 +122,7 @@ def holiday() -> None:
 @json_option
 def add_holiday(first: str, last: str | None, name: str | None, as_json: bool) -> None:
     """Add a day, or the days from FIRST to LAST."""
-    _list(requests.AddHoliday(first, last, name), "holidays", as_json)
+    _list(ask(api.AddHoliday(first, last, name)), "holidays", as_json)
 
 
 @holiday.command("remove", epilog=examples("veingate holiday remove 2027-12-25"))
@@ -133,8 +132,7 @@ def add_holiday(first: str, last: str | None, name: str | None, as_json: bool) -
 @json_option
 def remove_holiday(first: str, last: str | None, yes: bool, as_json: bool) -> None:
     """Make a day, or a run of days, ordinary again."""
-    confirm(f"Let the weekly schedules apply on {first}{f' to {last}' if last else ''}?", yes)
-    _list(requests.RemoveHoliday(first, last), "holidays", as_json)
+    _list(ask_confirmed(api.RemoveHoliday(first, last), yes), "holidays", as_json)
 
 
 _lister(schedule, "schedules")
@@ -148,21 +146,20 @@ _lister(holiday, "holidays")
 def rules(context: click.Context, as_json: bool) -> None:
     """Show or set hold-open, the two-finger rule and retention."""
     if is_bare(context, as_json):
-        _show_rules(_ask(requests.ShowRules()), as_json)
+        _show_rules(ask(api.ShowRules()), as_json)
 
 
-def _show_rules(found: dict[str, Any], as_json: bool) -> None:
-    names = requests.SetRules.__struct_fields__
-    shown = {
-        name.replace("_", "-"): "none" if found[name] is None else found[name] for name in names
-    }
-    report({name: found[name] for name in names}, as_json, *fields(shown))
+def _show_rules(book: api.RuleBook, as_json: bool) -> None:
+    _warn_if_held_open(book)
+    options = asdict(book.options).items()
+    shown = {name.replace("_", "-"): "none" if value is None else value for name, value in options}
+    report(book.options, as_json, *fields(shown))
 
 
 def _days(name: str, text: str) -> int:
-    if not (text.isdecimal() and len(text) <= 5 and 1 <= int(text) <= requests.MAX_DAYS):
+    if not (text.isdecimal() and len(text) <= 5 and 1 <= int(text) <= api.MAX_DAYS):
         option = f"--{name.replace('_', '-')}"
-        raise click.UsageError(f"{option} takes a number of days from 1 to {requests.MAX_DAYS}.")
+        raise click.UsageError(f"{option} takes a number of days from 1 to {api.MAX_DAYS}.")
     return int(text)
 
 
@@ -191,9 +188,7 @@ def set_rules(yes: bool, as_json: bool, **options: Any) -> None:
             given[name] = None
         elif name.endswith("_days"):
             given[name] = _days(name, value)
-    if given.get("keep_dormant_days") or given.get("keep_events_days"):
-        confirm("From now on, erase for good whatever passes that age?", yes)
-    _show_rules(_ask(requests.SetRules(**given)), as_json)
+    _show_rules(ask_confirmed(api.SetRules(api.Options(**given)), yes), as_json)
 
 
 @click.group(invoke_without_command=True, epilog=examples("veingate clock set '2027-03-01 09:30'"))
@@ -202,7 +197,7 @@ def set_rules(yes: bool, as_json: bool, **options: Any) -> None:
 def clock(context: click.Context, as_json: bool) -> None:
     """Show the door's time, or vouch for it."""
     if is_bare(context, as_json):
-        state = ask(requests.Status())["clock"]
+        state = ask(Status()).clock
         report(state, as_json, clock_text(state))
 
 
@@ -213,5 +208,5 @@ def clock(context: click.Context, as_json: bool) -> None:
 @json_option
 def set_clock(time: tuple[str, ...], as_json: bool) -> None:
     """Give the door a trusted time, until a reboot or NTP."""
-    state = ask(requests.SetClock(" ".join(time)))
+    state = ask(SetClock(" ".join(time)))
     report(state, as_json, clock_text(state))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from veingate.api.client import ask
+from veingate.api.exports import SupportBundle
 from veingate.cli.output import examples, json_option, report, save_json, say, yes_option
-from veingate.control import requests
-from veingate.control.client import ask
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 
 
 @click.command(epilog=examples("veingate run --sim ~/door", "VEINGATE_HOME=~/door veingate status"))
@@ -22,7 +22,7 @@ from veingate.errors import VeingateError
 )
 def run(folder: Path | None) -> None:
     """Run the daemon, as systemd does on a Pi."""
-    from veingate.daemon import main
+    from veingate.service import main
 
     if folder:
         say(f"For other commands: export VEINGATE_HOME={shlex.quote(str(folder.absolute()))}")
@@ -35,7 +35,7 @@ def lock() -> None:
 
     systemd runs this whenever the daemon stops. With a running daemon, use `veingate door`.
     """
-    from veingate.daemon.config import pins_to_lock
+    from veingate.config import pins_to_lock
     from veingate.hardware.gpio import drive_low, open_factory
 
     pins = pins_to_lock(Home.current().config)
@@ -52,7 +52,7 @@ def config() -> None:
 @json_option
 def check(file: Path | None, as_json: bool) -> None:
     """Check the door's configuration, or FILE. With --json, print every setting."""
-    from veingate.daemon.config import load_config
+    from veingate.config import load_config
 
     file = file or Home.current().config
     report(load_config(file), as_json, f"{file} is good.")
@@ -61,7 +61,7 @@ def check(file: Path | None, as_json: bool) -> None:
 @config.command(epilog=examples("veingate config default > veingate.toml"))
 def default() -> None:
     """Print the commented file, with every setting at its default."""
-    from veingate.daemon.config import default_config
+    from veingate.config import default_config
 
     click.echo(default_config(), nl=False)
 
@@ -71,7 +71,7 @@ def default() -> None:
 @yes_option
 def support_bundle(file: Path, yes: bool) -> None:
     """Save what a helper needs, with no biometrics, names or keys."""
-    save_json(file, lambda: ask(requests.SupportBundle()), yes)
+    save_json(file, lambda: ask(SupportBundle()), yes)
     say(f"Saved {file}. It is plain JSON, so you can read it before you send it.")
 
 

@@ -3,18 +3,21 @@
 import random
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import click
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from veingate.cli.output import count, examples, fields, json_option, report
-from veingate.control import requests
-from veingate.control.client import ask
-from veingate.errors import VeingateError
+from veingate.api.client import ask
+from veingate.api.messages import Request
+from veingate.api.sim import Presented, RigState, SimClock, SimPresent, SimScene, SimSwitch
+from veingate.cli.output import examples, fields, json_option, report
+from veingate.errors import UnknownRequest, VeingateError
 from veingate.picture import Picture
 from veingate.simulator.scene import CameraFault, Fake, Placement, Scene
+from veingate.words import count
 
+Reply = TypeVar("Reply")
 SEED = click.IntRange(0, 2**32 - 1)
 position_argument = click.argument("position", type=click.Choice(["open", "close"]))
 
@@ -62,7 +65,7 @@ def present(times: int, as_json: bool, **finger: Any) -> None:
     """
     placement = _placement(**finger)
     for turn in range(times):
-        decision = ask(requests.SimPresent(replace(placement, pose=placement.pose + turn)))
+        decision = _ask(SimPresent(replace(placement, pose=placement.pose + turn)))
         report(decision, as_json, _outcome(decision))
 
 
@@ -74,14 +77,14 @@ def lay(as_json: bool, **finger: Any) -> None:
     placement = _placement(**finger)
     _set_scene(placement=None)
     state = _set_scene(placement=placement)
-    report(state, as_json, "The finger is on the glass until `veingate sim lift`.")
+    report(_flat(state), as_json, "The finger is on the glass until `veingate sim lift`.")
 
 
 @sim.command(epilog=examples("veingate sim lift"))
 @json_option
 def lift(as_json: bool) -> None:
     """Take the finger off the glass."""
-    report(_set_scene(placement=None), as_json, "The glass is empty.")
+    report(_flat(_set_scene(placement=None)), as_json, "The glass is empty.")
 
 
 @sim.command(epilog=examples("veingate sim draw fingers --fingers 20", "veingate evaluate fingers"))
@@ -123,8 +126,8 @@ def draw(folder: Path, seed: int, fingers: int, captures: int, as_json: bool) ->
 @json_option
 def exit_button(hold: bool, as_json: bool) -> None:
     """Press the exit button."""
-    state = ask(requests.SimSwitch("exit_button", closed=True))
-    _report_rig(state if hold else ask(requests.SimSwitch("exit_button", closed=False)), as_json)
+    state = _ask(SimSwitch("exit_button", closed=True))
+    _report_rig(state if hold else _ask(SimSwitch("exit_button", closed=False)), as_json)
 
 
 @sim.command(epilog=examples("veingate sim door open"))
@@ -132,7 +135,7 @@ def exit_button(hold: bool, as_json: bool) -> None:
 @json_option
 def door(position: str, as_json: bool) -> None:
     """Open or close the door, locked or not."""
-    _report_rig(ask(requests.SimSwitch("door_contact", closed=position == "close")), as_json)
+    _report_rig(_ask(SimSwitch("door_contact", closed=position == "close")), as_json)
 
 
 @sim.command(epilog=examples("veingate sim tamper open"))
@@ -140,7 +143,7 @@ def door(position: str, as_json: bool) -> None:
 @json_option
 def tamper(position: str, as_json: bool) -> None:
     """Open or close the reader's case."""
-    _report_rig(ask(requests.SimSwitch("tamper", closed=position == "close")), as_json)
+    _report_rig(_ask(SimSwitch("tamper", closed=position == "close")), as_json)
 
 
 @sim.command(
@@ -188,7 +191,7 @@ def clock(forward: str | None, back: str | None, trusted: bool | None, as_json: 
     if not forward and not back and trusted is None:
         raise click.UsageError("Give --forward, --back, --trusted or --untrusted.")
     jump = (parse_duration(forward) if forward else 0) - (parse_duration(back) if back else 0)
-    _report_rig(ask(requests.SimClock(trusted=trusted, jump_seconds=jump)), as_json)
+    _report_rig(_ask(SimClock(trusted=trusted, jump_seconds=jump)), as_json)
 
 
 @sim.command(epilog=examples("veingate sim show"))
@@ -222,36 +225,52 @@ def _placement(
     return Placement(finger=finger, pose=pose, roll_degrees=roll, opacity=opacity, fake=fake)
 
 
-def _set_scene(**changes: Any) -> Any:
-    return ask(requests.SimScene(Scene(**changes), list(changes)))
+def _ask(request: Request[Reply]) -> Reply:
+    try:
+        return ask(request)
+    except UnknownRequest:
+        raise VeingateError(
+            "This door is real. `veingate run --sim DIR` starts a simulated one."
+        ) from None
 
 
-def _outcome(decision: dict[str, Any]) -> str:
-    if decision["granted"]:
-        return f"Granted to {decision['name']} in {decision['milliseconds']} ms."
-    if decision["reason"] == "card-sent":
-        return f"Recognised {decision['name']}: {decision['explanation']}."
-    if decision["reason"] == "enrolling":
-        return decision["advice"] or "Taken for the enrolment."
-    whom = f" to {decision['name']}" if decision["name"] else ""
-    return f"Not granted{whom}: {decision['explanation']}. {decision['advice']}".rstrip()
+def _set_scene(**changes: Any) -> RigState:
+    return _ask(SimScene(Scene(**changes), list(changes)))
 
 
-def _report_rig(state: dict[str, Any], as_json: bool) -> None:
-    switches, outputs, time = state["switches"], state["outputs"], state["clock"]
-    faults = [f"LED {place + 1} dead" for place in state["dead_leds"]]
-    faults += [f"{name} {state[name]:g}" for name in ("ambient", "dirt") if state[name]]
-    if state["camera_fault"]:
-        faults.append(f"camera {state['camera_fault']}")
+def _outcome(decision: Presented) -> str:
+    if decision.granted:
+        return f"Granted to {decision.name} in {decision.milliseconds} ms."
+    if decision.reason == "card-sent":
+        return f"Recognised {decision.name}: {decision.explanation}."
+    if decision.reason == "enrolling":
+        return decision.advice or "Taken for the enrolment."
+    whom = f" to {decision.name}" if decision.name else ""
+    return f"Not granted{whom}: {decision.explanation}. {decision.advice}".rstrip()
+
+
+def _flat(state: RigState) -> dict[str, object]:
+    """In JSON, the faults of the scene stand beside the other fields."""
+    fields = asdict(state) | asdict(state.scene)
+    return {name: value for name, value in fields.items() if name not in ("scene", "placement")}
+
+
+def _report_rig(state: RigState, as_json: bool) -> None:
+    scene, switches, outputs, clock = state.scene, state.switches, state.outputs, state.clock
+    faults = [f"LED {place + 1} dead" for place in scene.dead_leds]
+    levels = {"ambient": scene.ambient, "dirt": scene.dirt}
+    faults += [f"{name} {level:g}" for name, level in levels.items() if level]
+    if scene.camera_fault:
+        faults.append(f"camera {scene.camera_fault}")
     rows = {
-        "Glass": "covered" if state["finger"] else "empty",
+        "Glass": "covered" if state.finger else "empty",
         "Relay": "unlocked" if outputs["coil"] else "locked",
-        "Door": "open" if switches["door_open"] else "closed",
-        "Exit button": "pressed" if switches["exit_pressed"] else "released",
-        "Case": "open" if switches["tamper_open"] else "closed",
-        "Signal": state["signal"],
+        "Door": "open" if switches.door_open else "closed",
+        "Exit button": "pressed" if switches.exit_pressed else "released",
+        "Case": "open" if switches.tamper_open else "closed",
+        "Signal": state.signal,
         "Alarm": "on" if outputs["alarm"] else "off",
         "Faults": faults,
-        "Clock": time["time"] + ("" if time["trusted"] else ", not trusted"),
+        "Clock": clock.time if clock.trusted else f"{clock.time}, not trusted",
     }
-    report(state, as_json, *fields(rows))
+    report(_flat(state), as_json, *fields(rows))

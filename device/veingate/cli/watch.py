@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from veingate.api.client import ask
+from veingate.api.reader import Prompt, Watch
 from veingate.cli import halfblocks
 from veingate.cli.output import examples, json_option, report, say
-from veingate.control import requests
-from veingate.control.client import ask
 
 STATUS_LINES = 3
 PICTURE_KEYS = ("pixels", "edges", "width", "height")
@@ -30,10 +30,10 @@ def watch(once: bool, as_json: bool) -> None:
     the focus figure peaks. Nobody is let in until you stop it with Ctrl-C.
     """
     columns, lines = shutil.get_terminal_size()
-    request = requests.Watch(min(max(columns, 8), 1000), min(max(lines - STATUS_LINES, 4), 1000))
+    request = Watch(min(max(columns, 8), 1000), min(max(lines - STATUS_LINES, 4), 1000))
     with suppress(Enough, KeyboardInterrupt):
         if once or as_json or not sys.stdout.isatty():
-            ask(request, lambda progress: _print(progress["data"], as_json, once or not as_json))
+            ask(request, lambda prompt: _print(prompt.data, as_json, once or not as_json))
         else:
             _show_live(request)
         say("Stopped after ten minutes, to put the door back in service.", err=True)
@@ -47,7 +47,7 @@ def _print(view: dict[str, Any], as_json: bool, is_last: bool) -> None:
         raise Enough
 
 
-def _show_live(request: requests.Watch) -> None:
+def _show_live(request: Watch) -> None:
     from rich.console import Console, Group
     from rich.live import Live
     from rich.text import Text
@@ -56,8 +56,8 @@ def _show_live(request: requests.Watch) -> None:
     has_colour = console.color_system in ("256", "truecolor") and not console.no_color
     with Live(console=console, screen=True, auto_refresh=False) as live:
 
-        def draw(progress: dict[str, Any]) -> None:
-            view = progress["data"]
+        def draw(prompt: Prompt) -> None:
+            view = prompt.data
             if has_colour:
                 picture = halfblocks.render(view["pixels"], view["width"], view["edges"])
             else:

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterator
 
-from veingate.control.home import Home
-from veingate.daemon.backlog import COPY_LOST, Backlog
+from veingate.access.latches import COPY_LOST
+from veingate.api.status import DataCheck
 from veingate.doctor.findings import Finding, failure
 from veingate.errors import VeingateError
+from veingate.home import Home
+from veingate.store.backlog import Backlog
 from veingate.store.keys import read_keys
 from veingate.store.marks import Marks, read_marks
-from veingate.store.store import Latches, Store
+from veingate.store.store import Store
 
 USE_SUDO = "Run `sudo veingate doctor`."
 
@@ -23,7 +25,8 @@ def check_key(home: Home) -> tuple[Finding, list[bytes]]:
         return failure("key", error), []
 
 
-def check_database(home: Home, keys: list[bytes]) -> Iterator[Finding]:
+def check_database(home: Home, keys: list[bytes], by_daemon: DataCheck | None) -> Iterator[Finding]:
+    """A running daemon checks its own file, since reading it here would hold up its writes."""
     store = Store(home.database, keys)
     if not keys:
         yield Finding("database", "skipped", "It cannot be read without the key.")
@@ -32,8 +35,12 @@ def check_database(home: Home, keys: list[bytes]) -> Iterator[Finding]:
         yield Finding("database", "failed", f"{home.database} has vanished.", remedy)
     elif not os.access(home.database, os.F_OK):
         yield Finding("database", "skipped", "The daemon will make it as it starts.")
-    else:
+    elif by_daemon is None:
         yield from _check_store(store)
+    elif by_daemon.problem:
+        yield failure("database", by_daemon.problem)
+    else:
+        yield from _sound(by_daemon.status.people, by_daemon.damaged_fingers)
 
 
 def _check_store(store: Store) -> Iterator[Finding]:
@@ -47,6 +54,10 @@ def _check_store(store: Store) -> Iterator[Finding]:
         return
     finally:
         store.database.close()
+    yield from _sound(people, damaged)
+
+
+def _sound(people: int, damaged: list[str]) -> Iterator[Finding]:
     yield Finding("database", "ok", f"It is sound, and the key fits. People: {people:,}.")
     if damaged:
         detail = f"These fingers' samples are damaged: {', '.join(damaged)}."
@@ -55,7 +66,7 @@ def _check_store(store: Store) -> Iterator[Finding]:
 
 def bar_to_unlocking(home: Home, keys: list[bytes]) -> Finding | None:
     """With the daemon down: a lockdown that it would start in, or doubt about one."""
-    latches, store = Backlog(home.runtime).latches or Latches(), Store(home.database, keys)
+    latches, store = Backlog(home.runtime).latches, Store(home.database, keys)
     latches |= (read_marks(home.state) or Marks()).latches
     in_doubt = COPY_LOST in latches.uncleared or store.database.has_vanished
     try:

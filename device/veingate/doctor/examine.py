@@ -6,14 +6,10 @@ import pwd
 import socket
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
-from veingate.control import requests
-from veingate.control.client import DaemonDown, ask
-from veingate.control.home import SYSTEM, Home, short_path
-from veingate.daemon.clock import system_source
-from veingate.daemon.config import Config, load_config
-from veingate.daemon.linking import check_links
+from veingate.api.client import DaemonDown, ask
+from veingate.api.status import CheckData, DataCheck, DoorStatus, Status
+from veingate.config import Config, load_config
 from veingate.doctor import machine
 from veingate.doctor.boot import check_boot
 from veingate.doctor.data import USE_SUDO, bar_to_unlocking, check_database, check_key
@@ -21,6 +17,9 @@ from veingate.doctor.findings import Finding, failure
 from veingate.doctor.rig import check_rig
 from veingate.doctor.service import check_service
 from veingate.errors import VeingateError
+from veingate.home import SYSTEM, Home, short_path
+from veingate.links.trial import try_links
+from veingate.wall_clock import system_source
 
 SERVICE_USER = "veingate"
 
@@ -41,10 +40,11 @@ def examine(home: Home, *, pulse_relay: bool) -> Iterator[Finding]:
         yield Finding("relay", "failed", "The panel works the lock.", "Unlock from the panel.")
         pulse_relay = False
 
-    status: dict[str, Any] | None = None
+    status: DoorStatus | None = None
+    data_check: DataCheck | None = None
     is_stuck = False
     try:
-        status = _status(home)
+        status, data_check = _ask_daemon(home)
         yield from check_service(home, status, pulse_relay=pulse_relay)
     except DaemonDown:
         is_stuck = _is_listening(home)
@@ -53,7 +53,8 @@ def examine(home: Home, *, pulse_relay: bool) -> Iterator[Finding]:
         yield failure("service", error)
 
     if config:
-        for name, link in check_links(home, config, status["links"] if status else None).items():
+        links = status.links if status else try_links(home, config.mqtt, config.osdp)
+        for name, link in links.items():
             yield Finding(name, "ok", link.detail) if link.ok else failure(name, link.detail)
     key, keys = check_key(home)
     yield key
@@ -66,7 +67,7 @@ def examine(home: Home, *, pulse_relay: bool) -> Iterator[Finding]:
         if config:
             yield machine.check_access(home, config)
     yield machine.check_disk(home)
-    yield from check_database(home, keys)
+    yield from check_database(home, keys, data_check)
     if config and status is None and not is_stuck:  # a stuck daemon still holds the pins
         if pulse_relay and (bar := bar_to_unlocking(home, keys)):
             yield bar
@@ -74,15 +75,15 @@ def examine(home: Home, *, pulse_relay: bool) -> Iterator[Finding]:
         yield from check_rig(config, simulated=not installed, pulse_relay=pulse_relay)
 
 
-def _status(home: Home) -> dict[str, Any]:
-    """After the daemon has looked for damage, if the caller's role may ask for that."""
+def _ask_daemon(home: Home) -> tuple[DoorStatus, DataCheck | None]:
+    """Has the daemon look for damage first, if the caller's role may ask for that."""
     try:
-        status: dict[str, Any] = ask(requests.CheckData(), home=home)
+        data_check = ask(CheckData(), home=home)
     except DaemonDown:
         raise
     except VeingateError:
-        status = ask(requests.Status(), home=home)
-    return status
+        return ask(Status(), home=home), None
+    return data_check.status, data_check
 
 
 def _is_listening(home: Home) -> bool:
@@ -104,12 +105,12 @@ def _unanswered(home: Home, *, is_stuck: bool) -> Finding:
     return Finding("service", "failed", "The daemon does not answer.", remedy)
 
 
-def _check_machine(config: Config | None, status: dict[str, Any] | None) -> Iterator[Finding]:
+def _check_machine(config: Config | None, status: DoorStatus | None) -> Iterator[Finding]:
     if config:
         yield check_boot(config.pins)
         if config.camera.kind == "usb":
             yield machine.check_usb_port()
-    yield machine.check_clock(status["clock"]["source"] if status else system_source())
+    yield machine.check_clock(status.clock.source if status else system_source())
     yield machine.check_real_time_clock()
     yield machine.check_power()
     yield machine.check_watchdog()

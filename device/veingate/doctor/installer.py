@@ -1,15 +1,13 @@
 """What the installer asks of a release: `python -m veingate.doctor.installer COMMAND`."""
 
-import sqlite3
 import sys
-from contextlib import closing
 from pathlib import Path
 
-from veingate.control.home import SYSTEM, Home
-from veingate.daemon.config import load_config
+from veingate.config import load_config
 from veingate.doctor.boot import boot_lines, serial_lines
 from veingate.errors import VeingateError
-from veingate.store.database import Database
+from veingate.home import SYSTEM, Home
+from veingate.store.store import copy_for_another_rig
 
 
 def answer(arguments: list[str]) -> None:
@@ -24,13 +22,7 @@ def answer(arguments: list[str]) -> None:
         case ["copy-data", folder]:
             copy = Home.under(Path(folder))
             copy.state.mkdir(mode=0o700)
-            with (
-                Database(SYSTEM.database).reading() as original,
-                closing(sqlite3.connect(copy.database)) as target,
-            ):
-                original.backup(target)
-                # The real rig's calibration would make the simulated one look faulty.
-                target.executescript("DELETE FROM state WHERE uuid = 'calibration'")
+            copy_for_another_rig(SYSTEM.database, copy.database)
         case _:
             raise VeingateError("The commands are boot-lines, camera and copy-data FOLDER.")
 

@@ -7,11 +7,11 @@ import stat
 import tempfile
 from pathlib import Path
 
-from veingate.control.home import Home
-from veingate.daemon.clock import real_time_clock_fault
-from veingate.daemon.config import Config
+from veingate.config import Config
 from veingate.doctor.findings import Finding
+from veingate.home import Home
 from veingate.links.osdp.port import find_device
+from veingate.wall_clock import real_time_clock_fault
 
 DEVICES = Path("/dev")
 SYSFS = Path("/sys/class")

@@ -7,7 +7,7 @@ from typing import Any
 
 from gpiozero import Factory
 
-from veingate.daemon.config import Config
+from veingate.config import Config
 from veingate.doctor.findings import Finding, failure
 from veingate.errors import VeingateError
 from veingate.hardware.door_pins import DoorPins

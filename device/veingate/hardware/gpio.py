@@ -30,7 +30,7 @@ def open_factory(*, for_pwm: bool = False) -> Factory:
     from veingate.hardware.header import HeaderFactory
 
     with punctual_threads() if for_pwm else contextlib.nullcontext():
-        return HeaderFactory()
+        return HeaderFactory(DEVICES)
 
 
 def drive_low(factory: Factory, pins: Iterable[int]) -> None:

@@ -5,6 +5,7 @@ Importing this imports lgpio: go through `gpio.open_factory`.
 
 import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import lgpio
@@ -12,15 +13,14 @@ from gpiozero import GPIOPinInUse, PinUnknownPi
 from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
 
 from veingate.errors import VeingateError
-from veingate.hardware import gpio
 
 HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")  # Pi 5, Pi 4, earlier
 CLAIMED_HERE = LGPIOPin.GPIO_IS_LG_INPUT | LGPIOPin.GPIO_IS_LG_OUTPUT | LGPIOPin.GPIO_IS_LG_ALERT
 
 
 class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(chip=_find_chip())
+    def __init__(self, devices: Path) -> None:
+        super().__init__(chip=_find_chip(devices))
         self.pin_class = _Pin
         try:
             _ = self.board_info
@@ -61,9 +61,9 @@ def _claiming() -> Iterator[None]:
         raise GPIOPinInUse(f"another program or an overlay holds it ({error.value})") from error
 
 
-def _find_chip() -> int:
+def _find_chip(devices: Path) -> int:
     refused = []
-    for device in sorted(gpio.DEVICES.glob("gpiochip[0-9]*")):
+    for device in sorted(devices.glob("gpiochip[0-9]*")):
         number = int(device.name.removeprefix("gpiochip"))
         try:
             handle = lgpio.gpiochip_open(number)

@@ -2,18 +2,14 @@
 
 import asyncio
 import logging
-import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Iterable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
 
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 from veingate.values import Value
 
-Result = TypeVar("Result")
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 10.0
 log = logging.getLogger(__name__)
@@ -85,37 +81,6 @@ def _explain(name: str, error: Exception) -> str:
         )
     log.error("The %s link failed.", name.upper(), exc_info=error)
     return f"The link failed with {type(error).__name__}. See `journalctl -u veingate`."
-
-
-async def in_thread(work: Callable[[], Result]) -> Result:
-    """Runs work that may block. Unlike with `asyncio.to_thread`, the process can end meanwhile."""
-    future: Future[Result] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
-
-
-async def run_together(*coroutines: Coroutine[Any, Any, object]) -> None:
-    """When one of them fails, the others are cancelled, and its error is raised as it is.
-
-    Before Python 3.13, a `TaskGroup` loses a cancellation that comes together with a failure.
-    """
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
-        for task in done:
-            task.result()
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
 
 
 def read_secret(home: Home, name: str, remedy: str) -> str:

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 import cv2
+import msgspec
 
 from veingate.errors import VeingateError
 from veingate.hardware.camera import Camera, open_source
@@ -55,7 +56,7 @@ class Process:
             from veingate.simulator.rig import Rig
 
             self._rig = Rig(setup.pins, setup.camera, tip=setup.reader.tip)
-            self._rig.stage(setup.scene)
+            self._stage(setup.scene)
             factory, source, tone = self._rig.factory, self._rig.source, self._rig.tone
         self._lights = Lights(factory, setup.pins, setup.light)
         camera, send = Camera(source, setup.camera), self._wire.send
@@ -66,7 +67,7 @@ class Process:
     def _handle(self, message: ToReader) -> None:
         match message:
             case protocol.Stage(scene):
-                self._rig.stage(scene)
+                self._stage(scene)
             case protocol.Load(templates):
                 self._gallery.load(templates)
             case protocol.Loaded():
@@ -89,6 +90,11 @@ class Process:
             case protocol.PageTaken(number) if number in self._tasks:
                 if outbox := self._tasks[number].outbox:
                     outbox.page_taken()
+
+    def _stage(self, scene: object) -> None:
+        from veingate.simulator.scene import Scene
+
+        self._rig.stage(msgspec.convert(scene, Scene))
 
     def _run_offline(self) -> None:
         run_offline(self._offline.get(), self._gallery, self._loop.undisturbed.wait)

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from veingate.errors import VeingateError
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
 from veingate.picture import Picture
 from veingate.settings import Method, Section, Tip
-from veingate.simulator.scene import Scene
 from veingate.values import Message, Value
 
 HEARTBEAT_SECONDS = 0.5  # the reader's camera loop sends `Health` about this often
@@ -112,7 +112,7 @@ class Setup(Message):
     light: LightSettings
     pins: Pins
     calibration: bytes | None
-    scene: Scene | None  # None on real hardware
+    scene: Any  # None on real hardware, and otherwise as in `Stage`
 
 
 class UseCalibration(Message):
@@ -120,7 +120,9 @@ class UseCalibration(Message):
 
 
 class Stage(Message):
-    scene: Scene
+    """A `simulator.scene.Scene`, which is left untyped so that a real door never imports it."""
+
+    scene: Any
 
 
 class Load(Message):
@@ -212,6 +214,14 @@ class Failed(Message):
     number: int
     reason: str
     label: str | None = None  # the enrolled finger that a new one turned out to be
+
+
+class JobFailed(VeingateError):
+    """What the door raises for a `Failed`."""
+
+    def __init__(self, reason: str, label: str | None = None) -> None:
+        super().__init__(reason)
+        self.label = label
 
 
 ToDoor = Hello | Health | Placed | Verdict | Lifted | Progress | Done | Failed

@@ -10,9 +10,9 @@ from typing import Literal
 import msgspec
 from gpiozero.pins.mock import MockFactory, MockPin
 
-from veingate.control.home import short_path
 from veingate.errors import VeingateError
 from veingate.hardware.pins import Pins
+from veingate.home import short_path
 from veingate.values import Value
 
 SwitchName = Literal["exit_button", "door_contact", "tamper"]

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from veingate.access.events import Event
+from veingate.access.events import Event, Query
 from veingate.store.chain import Chain, Cut
 from veingate.store.sealed_details import DetailSeal
-from veingate.values import Value, new_uuid
+from veingate.values import new_uuid
 
-COLUMNS = "seq, uuid, time, kind, person, actor, detail"
+COLUMNS = "seq, uuid, time, kind, person, actor, detail, door"
 
 
 class Entry(NamedTuple):
@@ -23,41 +23,33 @@ class Entry(NamedTuple):
     person: str | None
     actor: str | None
     detail: str  # JSON
+    door: str | None = None  # The UUID of that door's log. Format 1 named no door.
+
+    def hashed_fields(self) -> tuple[Any, ...]:
+        return self[:-1] if self.door is None else self
 
 
-class Query(Value, kw_only=True):
-    people: list[str] | None = None
-    kinds: list[str] | None = None
-    since: float | None = None
-    until: float | None = None
-
-    def where(self) -> tuple[str, list[Any]]:
-        terms: list[str] = ["seq BETWEEN ? AND ?"]
-        values: list[Any] = []
-        for column, wanted in (("person", self.people), ("kind", self.kinds)):
-            if wanted is not None:
-                terms.append(f"{column} IN ({', '.join('?' * len(wanted))})")
-                values += wanted
-        # The plus keeps SQLite off the time index, which `bounds` has used already.
-        for test, bound in (("+time >= ?", self.since), ("+time <= ?", self.until)):
-            if bound is not None:
-                terms.append(test)
-                values.append(bound)
-        return " AND ".join(terms), values
-
-    def matches(self, event: Event) -> bool:
-        """The same test, for an event that is not stored yet."""
-        return (
-            (self.people is None or event.person in self.people)
-            and (self.kinds is None or event.kind in self.kinds)
-            and (self.since is None or event.time >= self.since)
-            and (self.until is None or event.time <= self.until)
-        )
+def _where(query: Query) -> tuple[str, list[Any]]:
+    """The SQL for `Query.matches`. Its first two values, a range of numbers, are left out."""
+    terms: list[str] = ["seq BETWEEN ? AND ?"]
+    values: list[Any] = []
+    for column, wanted in (("person", query.people), ("kind", query.kinds)):
+        if wanted is not None:
+            terms.append(f"{column} IN ({', '.join('?' * len(wanted))})")
+            values += wanted
+    # The plus keeps SQLite off the time index, which `bounds` has used already.
+    for test, bound in (("+time >= ?", query.since), ("+time <= ?", query.until)):
+        if bound is not None:
+            terms.append(test)
+            values.append(bound)
+    return " AND ".join(terms), values
 
 
-def as_entry(event: Event) -> Entry:
+def as_entry(event: Event, door: str) -> Entry:
     detail = msgspec.json.encode(event.detail).decode()
-    return Entry(0, new_uuid(), float(event.time), event.kind, event.person, event.actor, detail)
+    return Entry(
+        0, new_uuid(), float(event.time), event.kind, event.person, event.actor, detail, door
+    )
 
 
 def append(connection: Connection, chain: Chain, entries: Iterable[Entry]) -> Chain:
@@ -66,16 +58,18 @@ def append(connection: Connection, chain: Chain, entries: Iterable[Entry]) -> Ch
     rows = []
     head, seal = chain.head, DetailSeal(chain)
     for number, entry in enumerate(entries, start=seq + 1):
-        row = (number, *entry[1:])
-        head = chain.mac(head, row)
-        rows.append((*row[:-1], seal.seal(entry.uuid, entry.kind, entry.detail), head))
-    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        entry = Entry(number, *entry[1:])
+        head = chain.mac(head, entry.hashed_fields())
+        sealed = seal.seal(entry.uuid, entry.kind, entry.detail)
+        rows.append((*entry._replace(detail=sealed), head))
+    sql = f"INSERT INTO events ({COLUMNS}, mac) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    connection.executemany(sql, rows)
     return replace(chain, last=seq + len(rows), head=head) if rows else chain
 
 
 def _opened(row: list[Any], seal: DetailSeal) -> Entry:
-    seq, uuid, time, kind, person, actor, detail = row
-    return Entry(seq, uuid, time, kind, person, actor, seal.open(uuid, kind, detail))
+    seq, uuid, time, kind, person, actor, detail, door = row
+    return Entry(seq, uuid, time, kind, person, actor, seal.open(uuid, kind, detail), door)
 
 
 def _before(connection: Connection, chain: Chain, seq: int) -> tuple[int, bytes]:
@@ -99,9 +93,10 @@ def walk(
         if not number < entry.seq <= chain.last:
             yield entry, mac, f"event {entry.seq} was added by something other than veingate"
             continue
+        is_wrong_head = entry.seq == chain.last and mac != chain.head
         if entry.seq != number + 1:
             problem = missing(number + 1, entry.seq - 1)
-        elif chain.mac(previous, entry) != mac or (entry.seq == chain.last and mac != chain.head):
+        elif chain.mac(previous, entry.hashed_fields()) != mac or is_wrong_head:
             problem = f"event {entry.seq} was edited or moved"
         yield entry, mac, problem
         number, previous = entry.seq, mac
@@ -154,7 +149,7 @@ def bounds(connection: Connection, query: Query, last: int | None) -> tuple[int,
     if low is None or last == 0:
         return newest + 1, newest
     if last is not None:
-        where, values = query.where()
+        where, values = _where(query)
         sql = f"SELECT seq FROM events WHERE {where} ORDER BY seq DESC LIMIT 1 OFFSET ?"
         found = connection.execute(sql, (low, high, *values, min(last, high) - 1)).fetchone()
         low = found[0] if found else low
@@ -164,7 +159,12 @@ def bounds(connection: Connection, query: Query, last: int | None) -> tuple[int,
 def page(
     connection: Connection, chain: Chain, query: Query, span: tuple[int, int], size: int
 ) -> list[Entry]:
-    where, values = query.where()
+    where, values = _where(query)
     sql = f"SELECT {COLUMNS} FROM events WHERE {where} ORDER BY seq LIMIT ?"
     seal = DetailSeal(chain)
     return [_opened(row, seal) for row in connection.execute(sql, (*span, *values, size))]
+
+
+def mentions(connection: Connection, person: str) -> bool:
+    sql = "SELECT 1 FROM events WHERE person = ? LIMIT 1"
+    return connection.execute(sql, (person,)).fetchone() is not None

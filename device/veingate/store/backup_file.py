@@ -22,7 +22,7 @@ from veingate.errors import VeingateError
 from veingate.files import replacing
 
 MAGIC = b"veingate backup\n"
-FORMAT = 1
+FORMAT = 2  # The events of format 1 name no door.
 SALT_BYTES = 16
 MAX_PAGE_BYTES = 16 * 2**20
 MAX_FILE_BYTES = 16 * 2**30

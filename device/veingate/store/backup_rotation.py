@@ -1,7 +1,6 @@
 """Where a new backup goes. It never displaces one that holds something which it lacks."""
 
 from pathlib import Path
-from typing import Any
 
 from veingate.errors import VeingateError
 from veingate.store.backup_file import BackupFile, is_backup
@@ -20,18 +19,20 @@ def holds_backup(path: Path) -> bool:
     return path.is_file() and is_backup(path)
 
 
-def reason_to_keep(path: Path, passphrase: str, saved: dict[str, Any]) -> str | None:
-    """Why the backups at `path` must stay as they are. `saved` describes the new one."""
+def reason_to_keep(
+    path: Path, passphrase: str, *, is_whole: bool, began_afresh: bool, supersedes: list[str]
+) -> str | None:
+    """Why the backups at `path` must stay as they are. The keywords describe the new one."""
     old = next(filter(holds_backup, (path, previous_of(path))), None)
     if old is None:
         return None
-    if saved["damaged_fingers"]:
+    if not is_whole:
         return f"{old} may hold the samples that are now damaged"
     try:
         origin = Reading(BackupFile(old, lambda: passphrase)).origin()
     except VeingateError:  # it is damaged, or the passphrase has been changed
-        return f"{old} may hold what this door has lost" if saved["began_afresh"] else None
-    if origin.log in saved["supersedes"]:
+        return f"{old} may hold what this door has lost" if began_afresh else None
+    if origin.log in supersedes:
         return None
     return f"{old} is from another door, or from before this one was wiped or lost its data"
 

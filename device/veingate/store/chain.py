@@ -30,7 +30,7 @@ class Restored(Value):
 class Chain(Value):
     """Both ends of the log. It is sealed with each change, so neither end can be cut off."""
 
-    uuid: str
+    uuid: str  # It also names the door, in each event that happens there.
     key: bytes
     first: int = 1
     anchor: bytes = b""  # the hash before the first event that is kept
@@ -39,11 +39,10 @@ class Chain(Value):
     cuts: list[Cut] = []
     restored: list[Restored] = []
     ancestors: list[str] = []  # the logs of the doors whose backups were restored here
-    details_sealed: bool = False  # release 0.1.0 left all of them readable
 
     @classmethod
     def new(cls) -> "Chain":
-        return cls(new_uuid(), os.urandom(32), details_sealed=True)
+        return cls(new_uuid(), os.urandom(32))
 
     def mac(self, previous: bytes, entry: tuple[Any, ...]) -> bytes:
         return hmac.digest(self.key, previous + msgspec.msgpack.encode(entry), "sha256")[:MAC_BYTES]

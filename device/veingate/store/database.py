@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from veingate.errors import VeingateError
+from veingate.errors import DiskTrouble, InternalError, OutOfService, VeingateError
 from veingate.files import opened_folder, replacing
-from veingate.store.schema import MIGRATIONS
+from veingate.store.schema import MIGRATIONS, migrate, version_of
 
 BUSY_SECONDS = 2.0
 RESERVE_BYTES = 12 * 2**20
@@ -26,11 +26,7 @@ MISTAKES = (
 )
 
 
-class DiskTrouble(VeingateError):
-    """The disk is full, read-only, stalled or failing. Trying again may work."""
-
-
-class Damaged(VeingateError):
+class Damaged(OutOfService):
     def __init__(self, path: Path, problem: str) -> None:
         super().__init__(
             f"The database {path} is damaged ({problem}). Run `veingate restore FILE`, which keeps "
@@ -39,7 +35,13 @@ class Damaged(VeingateError):
 
 
 class Database:
-    """Any thread may read. The caller lets only one at a time write."""
+    """Any thread may read. The caller lets only one at a time write.
+
+    SQLite usually maps the WAL's index from a file, and touching that after the disk has turned
+    read-only kills the process with SIGBUS. Its `unix-excl` driver keeps the index in ordinary
+    memory, and locks other processes out for as long as a connection is open. The writer always
+    uses that driver, and readers do after `take_over`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -47,19 +49,21 @@ class Database:
         self.draft_path = path.with_name(f"{path.name}.draft")  # of a replacement
         self._reserve = path.with_name("reserve")
         self._writer: sqlite3.Connection | None = None
+        self._is_taken_over = False
+        self._left_open: list[sqlite3.Connection] = []
 
     def create(self, fill: Callable[[sqlite3.Connection], None]) -> None:
         """The file appears whole, so that an empty one can only be a damaged one."""
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as draft:
-            _migrate(draft)
+            migrate(draft)
             fill(draft)
             with replacing(self.path) as file:
                 file.write(draft.serialize())
 
-    def prepare(self) -> None:
-        """Check the schema version without writing, then bring an older one up to date."""
+    def version(self) -> int:
+        """The file's format, if it is one that can be used."""
         with self.reading() as connection:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            version = version_of(connection)
         if version == 0:
             raise self.damaged("it holds no veingate data")
         if version > len(MIGRATIONS):
@@ -67,9 +71,13 @@ class Database:
                 f"The database {self.path} has format {version}, from a newer veingate. "
                 "Install that version again."
             )
-        if version < len(MIGRATIONS):
-            with self._translated():
-                _migrate(self._connect_writer())
+        return version
+
+    def take_over(self) -> None:
+        """The door calls this once the file has proved usable. Until then readers cannot write."""
+        self._is_taken_over = True
+        with suppress(OSError):  # On a read-only disk, SQLite reads a WAL only if this is there.
+            self._beside("-shm").touch(0o600)
 
     @property
     def has_vanished(self) -> bool:
@@ -106,9 +114,11 @@ class Database:
 
     @contextmanager
     def _snapshot(self) -> Iterator[sqlite3.Connection]:
-        with self._translated(), closing(_connect(f"{self.path.as_uri()}?mode=ro")) as connection:
+        with ExitStack() as afterwards, self._translated():
+            connection = self._connect_reader()
+            afterwards.callback(self._release, connection)
             connection.execute("BEGIN")
-            connection.execute("PRAGMA user_version")  # the first read makes the WAL's index
+            version_of(connection)  # The first read makes the WAL's index.
             yield connection
 
     @contextmanager
@@ -204,29 +214,34 @@ class Database:
             self._beside(suffix).unlink(missing_ok=True)
 
     def close(self) -> None:
-        """Call this when idle, too. SQLite maps the WAL's index into memory, and touching that
-        after the disk has turned read-only would kill the process with SIGBUS.
-        """
-        if self._writer and not self.damage:  # closing would copy the WAL into the file
-            self._writer.close()
+        """Call this when idle too, to empty the WAL and to let other processes read."""
+        if self._writer:
+            self._release(self._writer)
             self._writer = None
 
-    def rest(self) -> bool:
-        """Closes the file, and says whether its WAL is empty. A reader can keep it from that."""
-        if not self._wal_is_empty():
-            with self._translated():
-                self._connect_writer()  # only a writer moves the WAL into the file as it closes
-        self.close()
-        return self._wal_is_empty()
+    def _release(self, connection: sqlite3.Connection) -> None:
+        """The last connection to close copies the WAL into the file, so a damaged one keeps one."""
+        if self.damage and not self._left_open and not self._wal_is_empty():
+            self._left_open.append(connection)
+        else:
+            connection.close()
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
+
+    def _connect_reader(self) -> sqlite3.Connection:
+        if not self._is_taken_over:
+            return _connect(f"{self.path.as_uri()}?mode=ro")
+        # The driver cannot take its lock on a file that was opened only for reading.
+        connection = _connect(f"{self.path.as_uri()}?mode=rw&vfs=unix-excl")
+        connection.execute("PRAGMA query_only = ON")
+        return connection
 
     def _connect_writer(self) -> sqlite3.Connection:
         if self.damage:
             raise self.damage
         if self._writer is None:
-            connection = _connect(f"{self.path.as_uri()}?mode=rw")
+            connection = _connect(f"{self.path.as_uri()}?mode=rw&vfs=unix-excl")
             connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
                 f"PRAGMA journal_size_limit = {WAL_LIMIT_BYTES};"
@@ -243,7 +258,7 @@ class Database:
             if code in DAMAGE or (code in MISTAKES and self._has_wrong_tables()):
                 raise self.damaged(str(error)) from None
             if code in MISTAKES:
-                raise VeingateError(
+                raise InternalError(
                     f"veingate made a mistake in a query ({error}), and the database is unharmed. "
                     "Please report this, with `veingate support-bundle`."
                 ) from None
@@ -254,14 +269,14 @@ class Database:
 
     def _has_wrong_tables(self) -> bool:
         """SQLite gives the same error for a table that has gone as for one that we misspelt."""
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as model:
-            _migrate(model)
-            expected = _tables(model)
         try:
-            with closing(_connect(f"{self.path.as_uri()}?mode=ro")) as connection:
-                return not expected <= _tables(connection)
+            with closing(self._connect_reader()) as connection:
+                version, tables = version_of(connection), _tables(connection)
         except sqlite3.DatabaseError as error:
             return error.sqlite_errorcode & 0xFF in (*DAMAGE, sqlite3.SQLITE_ERROR)
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as model:
+            migrate(model, version)
+            return not _tables(model) <= tables
 
 
 def _tables(connection: sqlite3.Connection) -> set[tuple[str, str | None]]:
@@ -274,9 +289,3 @@ def _connect(uri: str) -> sqlite3.Connection:
     )
     connection.text_factory = lambda data: data.decode(errors="replace")  # for `log verify` to find
     return connection
-
-
-def _migrate(connection: sqlite3.Connection) -> None:
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
-    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
-        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")

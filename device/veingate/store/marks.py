@@ -8,9 +8,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from veingate.access.latches import Latches
+from veingate.errors import DiskTrouble
 from veingate.files import opened_folder
-from veingate.store.database import DiskTrouble
-from veingate.store.store import Latches
 from veingate.values import Value
 
 PREFIX = "mark."

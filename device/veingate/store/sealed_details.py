@@ -45,7 +45,10 @@ class DetailSeal:
 
 
 def seal_old_details(connection: Connection, chain: Chain) -> None:
-    """When SQLite moves a row to another page, it may leave a copy behind in unused space."""
+    """Encrypts what format 1 may have left readable.
+
+    When SQLite moves a row to another page, it may leave a copy behind in unused space.
+    """
     seal = DetailSeal(chain)
     sql = (
         f"SELECT seq, uuid, kind, detail FROM events WHERE kind IN ({', '.join('?' * len(KINDS))})"
@@ -66,4 +69,4 @@ def seal_old_details(connection: Connection, chain: Chain) -> None:
         "SELECT * FROM events ORDER BY seq LIMIT ?", (OLDEST_ROWS,)
     ).fetchall()
     connection.executemany("DELETE FROM events WHERE seq = ?", (row[:1] for row in oldest))
-    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", oldest)
+    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", oldest)

@@ -8,14 +8,15 @@ import msgspec
 from msgspec.structs import replace
 
 from veingate.access.events import Event
+from veingate.access.latches import Latches
 from veingate.access.people import Activity, Person
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
 from veingate.errors import VeingateError
 from veingate.store import audit
 from veingate.store.chain import Chain, Restored
+from veingate.store.records import Codes, Former, Records, Samples, fingers_without_samples
 from veingate.store.schema import Table
-from veingate.store.store import Codes, Former, Latches, Records, Samples, fingers_without_samples
 from veingate.values import Message, Value
 
 PAGE_BYTES = 2**20
@@ -105,7 +106,8 @@ def _send_events(records: Records, unsaved: list[Event], send: Callable[[bytes],
             unverified = sum(problem is not None for _, _, problem in page)
             send(encode(Events(log, [entry for entry, _, _ in page], unverified)))
     lost_tail = audit.lost_tail(records.connection, chain) is not None
-    send(encode(Events(chain.uuid, list(map(audit.as_entry, unsaved)), int(lost_tail))))
+    entries = [audit.as_entry(event, chain.uuid) for event in unsaved]
+    send(encode(Events(chain.uuid, entries, int(lost_tail))))
 
 
 def _decode(data: bytes, kind: Any) -> Any:
@@ -116,7 +118,7 @@ def _decode(data: bytes, kind: Any) -> Any:
 
 
 class Reading:
-    """One pass over a backup's pages. Call it on a deep stack, since they may nest to any depth."""
+    """One pass over a backup's pages. They are not trusted to be well formed."""
 
     def __init__(self, pages: Iterable[bytes]) -> None:
         self._pages = pages
@@ -180,6 +182,7 @@ def restore(records: Records, pages: Iterable[bytes], before: Roster) -> tuple[C
     """
     records.clear("people", "samples", "codes")
     records.delete("vanished", "state")
+    records.apply(Change(former=before.former), Roster())  # A new file does not have them yet.
     # What this door knows of removals and last visits is newer than what the backup does.
     newer = {"former": before.former.keys(), "activity": records.activity().keys()}
     reading, chain, unverified = Reading(pages), records.chain(), 0
@@ -196,8 +199,10 @@ def restore(records: Records, pages: Iterable[bytes], before: Roster) -> tuple[C
     restored = reading.contents()
     ancestors = {*chain.ancestors, restored.origin.log, *restored.origin.ancestors} - {chain.uuid}
     records.put("state", "log", replace(chain, ancestors=sorted(ancestors)))
-    records.put("state", "rules", restored.roster.rules)
-    records.connection.execute("DELETE FROM former WHERE uuid IN (SELECT uuid FROM people)")
+    records.put_rules(restored.roster.rules)
+    for uuid in records.uuids("former"):
+        if uuid in restored.roster.people:
+            records.delete(uuid, "former")
     records.connection.execute("DELETE FROM activity WHERE uuid NOT IN (SELECT uuid FROM people)")
     known = restored.roster.people.keys() | records.all("former", Former).keys()
     dropped = {uuid: person.id for uuid, person in before.people.items() if uuid not in known}
@@ -211,7 +216,8 @@ def _append_foreign(records: Records, chain: Chain, page: Events) -> Chain:
     new = [entry for entry in page.entries if not find(sql, (entry.uuid,)).fetchone()]
     if not new:
         return chain
-    chain = audit.append(records.connection, chain, new)
+    named = (entry._replace(door=entry.door or page.log) for entry in new)
+    chain = audit.append(records.connection, chain, named)
     runs, first = list(chain.restored), chain.last - len(new) + 1
     if runs and runs[-1].log == page.log and runs[-1].last + 1 == first:
         first = runs.pop().first

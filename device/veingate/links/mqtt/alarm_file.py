@@ -8,11 +8,11 @@ from contextlib import suppress
 import msgspec
 
 from veingate.access.events import Event
-from veingate.control.home import Home
 from veingate.errors import VeingateError
 from veingate.files import replacing
-from veingate.links.link import in_thread
+from veingate.home import Home
 from veingate.links.mqtt.outbox import Outbox
+from veingate.threads import in_thread
 from veingate.values import Value
 
 NAME = "mqtt-alarms.json"

@@ -12,13 +12,14 @@ import msgspec
 from veingate.access.door import Alarm
 from veingate.access.events import Event
 from veingate.access.people import Person
-from veingate.control.home import Home
-from veingate.links.link import Link, LinkHealth, in_thread, run_together
+from veingate.home import Home
+from veingate.links.link import Link, LinkHealth
 from veingate.links.mqtt.alarm_file import AlarmFile
 from veingate.links.mqtt.discovery import announcements
 from veingate.links.mqtt.outbox import ALARM_KINDS, Outbox, Topic
 from veingate.links.mqtt.remote import CommandFilter, RemoteLock
 from veingate.links.mqtt.settings import MqttSettings
+from veingate.threads import in_thread, run_together
 
 if TYPE_CHECKING:
     from veingate.links.mqtt.session import Session

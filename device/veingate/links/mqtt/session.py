@@ -20,8 +20,8 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 from veingate.links.link import read_secret
 from veingate.links.mqtt.settings import MqttSettings
 

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from veingate.control.home import Home
 from veingate.errors import VeingateError
 from veingate.files import replacing
+from veingate.home import Home
 from veingate.links.osdp.key import KEY_FILE, read_key
 from veingate.links.osdp.link import bus_health, open_bus
 from veingate.links.osdp.settings import OsdpSettings

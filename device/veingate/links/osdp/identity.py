@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from veingate.control.home import Home
+from veingate.home import Home
 
 # A Pi has the first, which outlasts its SD card and is not copied with it.
 MACHINE_NAMES = (Path("/sys/firmware/devicetree/base/serial-number"), Path("/etc/machine-id"))

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from veingate.control.home import Home
 from veingate.errors import VeingateError
+from veingate.home import Home
 from veingate.links.link import read_secret
 
 KEY_FILE = "osdp-key"

@@ -2,19 +2,22 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from veingate.control.home import Home
+from veingate.access.names import some
+from veingate.access.people import Person
 from veingate.hardware.signals import Indicators
-from veingate.links.link import Link, LinkHealth, in_thread
+from veingate.home import Home
+from veingate.links.link import Link, LinkHealth
 from veingate.links.osdp.annunciator import DARK, Annunciator
 from veingate.links.osdp.identity import serial_number
 from veingate.links.osdp.key import read_key
 from veingate.links.osdp.port import find_device
 from veingate.links.osdp.settings import OsdpSettings
+from veingate.threads import in_thread
 
 if TYPE_CHECKING:
     from veingate.links.osdp.bus import Bus
@@ -42,9 +45,17 @@ class Read:
 class OsdpLink(Link):
     """`accepts`, `send` and `indicators` are for the door loop, and work with the link down."""
 
-    def __init__(self, settings: OsdpSettings, home: Home, tampered: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        settings: OsdpSettings,
+        home: Home,
+        *,
+        tampered: Callable[[], bool],
+        people: Callable[[], Iterable[Person]],
+    ) -> None:
         super().__init__("osdp")
         self._settings, self._home, self._tampered = settings, home, tampered
+        self._people = people
         self._reads: deque[Read] = deque(maxlen=MOST_READS)
         self._annunciator = Annunciator()
 
@@ -59,6 +70,21 @@ class OsdpLink(Link):
 
     def indicators(self, now: float) -> Indicators:
         return self._annunciator.at(now) if self.health.ok else DARK
+
+    def notes(self) -> Iterator[str]:
+        """Viewers read this, and saying which number could reveal a duress finger."""
+        card_format = self._settings.card_format
+
+        def lacks_a_card(person: Person) -> bool:
+            needed = (person.duress_card if f.duress else person.card for f in person.fingers)
+            given = (card for card in (person.card, person.duress_card) if card is not None)
+            return not all(map(card_format.fits, (*needed, *given)))
+
+        if ids := sorted(person.id for person in self._people() if lacks_a_card(person)):
+            yield (
+                f"A card or duress card number is missing, or is above {card_format.largest_card}, "
+                f"for: {some(ids)}. Mend it with `veingate person edit`."
+            )
 
     async def serve(self) -> None:
         await in_thread(self._serve)

@@ -1,0 +1,149 @@
+"""Commands for the door itself, and for its clock."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import asdict, replace
+
+from veingate.access import door as machine
+from veingate.access.dates import is_duration, parse_duration, parse_span
+from veingate.api.call import Call, handles
+from veingate.api.messages import Request
+from veingate.api.status import ClockState, DoorState, clock_state
+from veingate.errors import VeingateError
+
+if TYPE_CHECKING:
+    from veingate.access.events import Kind
+    from veingate.api.ports import DoorControl
+    from veingate.journal.journal import Journal
+    from veingate.store.latch_keeper import LatchKeeper
+    from veingate.wall_clock import WallClock
+
+MAX_HOLD_DAYS = 365
+
+
+class Commanded(DoorState, kw_only=True):
+    """The door just after a command."""
+
+    was: str  # the mode before it
+    seconds: float | UnsetType = UNSET  # of an unlock
+
+
+class Unlock(Request[Commanded]):
+    needs_database: ClassVar[bool] = False
+    seconds: Annotated[float, Meta(gt=0, le=300)] | None = None
+
+
+class Hold(Request[Commanded]):
+    needs_database: ClassVar[bool] = False
+    duration: str | None = None
+
+
+class Lockdown(Request[Commanded]):
+    needs_database: ClassVar[bool] = False
+
+
+class Normal(Request[Commanded]):
+    needs_database: ClassVar[bool] = False
+
+
+class ClearAlarms(Request[Commanded]):
+    needs_database: ClassVar[bool] = False
+
+
+class SetClock(Request[ClockState]):
+    needs_database: ClassVar[bool] = False
+    time: str
+
+
+class DoorHandlers:
+    def __init__(
+        self,
+        door: DoorControl,
+        latch_keeper: LatchKeeper,
+        journal: Journal,
+        clock: WallClock,
+        settings: machine.DoorSettings,
+    ) -> None:
+        self._door, self._latch_keeper, self._journal = door, latch_keeper, journal
+        self._clock, self._settings = clock, settings
+
+    @handles(Unlock)
+    def unlock(self, request: Unlock, call: Call) -> Commanded:
+        self._check_drives_relay()
+        seconds = request.seconds or self._settings.unlock_seconds
+        state = self._apply(machine.Unlock(seconds), "unlock", call, seconds=seconds)
+        return replace(state, seconds=seconds)
+
+    @handles(Hold)
+    def hold(self, request: Hold, call: Call) -> Commanded:
+        self._check_drives_relay()
+        if request.duration is None:
+            return self._apply(machine.Hold(), "hold", call)
+        seconds = parse_duration(request.duration)
+        if seconds > MAX_HOLD_DAYS * 86_400:
+            raise VeingateError(
+                f"A hold can be timed for at most {MAX_HOLD_DAYS} days. Leave out --for to hold "
+                "the door until `veingate door normal`."
+            )
+        return self._apply(machine.Hold(seconds), "hold", call, seconds=seconds)
+
+    @handles(Lockdown)
+    def lockdown(self, request: Lockdown, call: Call) -> Commanded:
+        state = self._apply(machine.Lockdown(), "lockdown", call)
+        self._latch_keeper.settle()
+        return state
+
+    @handles(Normal)
+    def normal(self, request: Normal, call: Call) -> Commanded:
+        keeper = self._latch_keeper
+        apply = partial(self._apply, machine.Normal(), "normal", call)
+        if self._door.door.lockdown:
+            state = keeper.release(replace(keeper.latches, lockdown=False), apply)
+        else:
+            state = apply()
+        keeper.settle()
+        return state
+
+    @handles(ClearAlarms)
+    def clear_alarms(self, request: ClearAlarms, call: Call) -> Commanded:
+        keeper, door = self._latch_keeper, self._door.door
+        apply = partial(self._apply, machine.ClearAlarms(), "alarms-cleared", call)
+        if door.switches.tamper_open:
+            raise VeingateError(machine.CASE_OPEN)
+        if door.tampered:
+            state = keeper.release(replace(keeper.latches, tampered=False), apply)
+        else:
+            state = apply()
+        keeper.settle()
+        return state
+
+    @handles(SetClock)
+    def set_clock(self, request: SetClock, call: Call) -> ClockState:
+        clock = self._clock
+        was = clock.text(clock.time())
+        start, end = parse_span(request.time, clock.now())
+        if start != end or is_duration(request.time):
+            example = f"{clock.now():%Y-%m-%d %H:%M}"
+            raise VeingateError(f"Give a date and a time of day, as in '{example}'.")
+        clock.set(start)
+        self._journal.record("clock-set", None, call.name, was=was)
+        self._door.call(self._door.review_conditions)
+        return clock_state(clock)
+
+    def _check_drives_relay(self) -> None:
+        if not self._door.drives_relay:
+            raise VeingateError("The access panel works the lock, so unlock the door from there.")
+
+    def _apply(self, command: machine.Input, kind: Kind, call: Call, **detail: object) -> Commanded:
+        def in_relay_loop() -> Commanded:
+            was = self._door.door.mode
+            self._door.apply(
+                command, partial(self._journal.record, kind, None, call.name, **detail)
+            )
+            return Commanded(**asdict(self._door.state()), was=was)
+
+        return self._door.call(in_relay_loop)

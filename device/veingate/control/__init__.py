@@ -1,1 +1,0 @@
-"""The control socket's vocabulary and its client. Quick to import."""

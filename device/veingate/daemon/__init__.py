@@ -1,1 +1,0 @@
-"""The door process, its reader child and their configuration."""

@@ -1,0 +1,63 @@
+"""The running door's database while it can be used, and otherwise the reason why not."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+
+from veingate.errors import OutOfService, VeingateError
+from veingate.home import Home
+from veingate.store.keys import read_keys
+from veingate.store.records import Records
+from veingate.store.store import Store
+
+
+class Storage:
+    """Any thread may read. Reading an attribute does no I/O. Only the `Writer` writes."""
+
+    def __init__(self, home: Home) -> None:
+        self.has_lost_data = False  # The database vanished, and no backup has been restored.
+        self._home = home
+        self._store: Store | None = None
+        self._open_failure: str | None = "The database is not open yet."
+
+    @property
+    def fault(self) -> str | None:
+        """Why the database is unusable, and the way back. Meanwhile no finger opens the door."""
+        if self._open_failure or self._store is None:
+            return self._open_failure
+        return str(self._store.database.damage or "") or None
+
+    @property
+    def store(self) -> Store:
+        if self._store is None or self.fault:
+            raise OutOfService(self.fault)
+        return self._store
+
+    def reading(self) -> AbstractContextManager[Records]:
+        return self.store.reading()
+
+    def check(self) -> None:
+        """Looks for damage now. Any that is found becomes the `fault`."""
+        with suppress(VeingateError):
+            self.store.check()
+
+    def unchecked_store(self) -> Store:
+        """The file as it is, usable or not. The keys in memory outlast the key file."""
+        home = self._home
+        keys = self._store.vault.keys if self._store else read_keys(home.key, home.secret("key"))
+        return Store(home.database, keys)
+
+    def load(self, read: Callable[[Records], None]) -> None:
+        """Opens the file if need be, and has it read into memory. A failure becomes the `fault`."""
+        try:
+            store = self._store
+            if store is None or self.fault:
+                store = self.unchecked_store()
+                store.open()
+            with store.reading() as records:
+                self.has_lost_data = records.has_lost_data()
+                read(records)
+        except (VeingateError, OSError) as error:
+            self._open_failure = str(error)
+        else:
+            store.database.take_over()
+            self._store, self._open_failure = store, None

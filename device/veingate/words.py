@@ -1,0 +1,5 @@
+"""Wording that both the service and its clients need."""
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
