@@ -9,8 +9,10 @@ TESTS ?= tests
 demo: $(VENV)/has-base  ## the whole story, on the simulated rig
 	@$(BIN)/veingate demo
 
+# Most tests wait on a simulated camera, so more of them run at once than there may be cores.
 test: $(VENV)/has-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/devices $(TESTS)
+	@$(BIN)/python -m compileall -q device tests
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --ignore tests/devices $(TESTS)
 
 test-devices: $(VENV)/has-dev  ## an owner on the device bench; in real time, so in one process
 	$(BIN)/pytest -ra tests/devices

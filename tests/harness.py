@@ -59,6 +59,14 @@ class Door:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.home.config.write_text(config)
 
+    def patch(self, code):
+        """Has the daemon, its reader and each command run this Python before anything else."""
+        folder = self.folder.with_name(f"{self.folder.name}-patch")
+        folder.mkdir()
+        (folder / "sitecustomize.py").write_text(code)
+        self.env["PYTHONPATH"] = str(folder)
+        return self
+
     def start(self, ready=True):
         with self.output.open("a") as output:
             self.process = subprocess.Popen(

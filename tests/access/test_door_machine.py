@@ -148,7 +148,22 @@ def test_a_stuck_exit_button_is_a_fault_and_excuses_no_opening(stuck_at_start):
     assert door.alarms == {"fault"}
     opened = machine.step(door, replace(pressed, door_open=True), 40, SETTINGS)
     assert opened.alarms == {"fault", "forced-open"}
-    assert not machine.step(door, SHUT, 40, SETTINGS).alarms
+    freed = machine.step(door, SHUT, 40, SETTINGS)
+    assert not machine.step(freed, SHUT, 40 + machine.RELEASE_SECONDS, SETTINGS).alarms
+
+
+def test_a_button_that_sticks_with_brief_breaks_is_a_fault_and_still_lets_people_out():
+    pressed = Switches(exit_pressed=True)
+    chafing = [(at + gap, s) for at in (0, 20, 40, 60) for gap, s in ((0, SHUT), (0.15, pressed))]
+    assert play(*chafing).energised
+    door = play(*chafing, (65, pressed), (67, replace(pressed, door_open=True)))
+    assert door.alarms == {"fault", "forced-open"}
+
+
+def test_a_button_that_is_pressed_often_is_not_stuck():
+    pressed = Switches(exit_pressed=True)
+    presses = [(at + gap, s) for at in range(0, 90, 3) for gap, s in ((0, pressed), (1, SHUT))]
+    assert not play(*presses).alarms
 
 
 def test_held_open_counts_from_the_end_of_a_hold():

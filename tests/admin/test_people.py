@@ -112,3 +112,14 @@ def test_status_names_someone_whose_scores_are_sinking_until_they_enrol_again(do
     assert "Sinking scores, to enrol again with --replace: ana" in door.start().run("status")
     door.enrol("ana", 1, "right-index", "--replace")
     assert "Sinking" not in door.run("status")
+
+
+def test_each_holder_of_an_id_that_is_given_out_again_keeps_a_history_of_their_own(door):
+    for _ in range(2):
+        door.add("4")
+        door.run("person", "remove", "4", "--yes")
+    door.add("4")
+    added = [event["person"] for event in door.events("--kind", "person-added")]
+    assert added == ["4 (former)", "4 (former 2)", "4"]
+    door.run("person", "forget", "4", "--yes")
+    assert [event["person"] for event in door.events("--kind", "person-added")] == [None, None, "4"]

@@ -14,7 +14,7 @@ from harness import Door
 from veingate import api
 from veingate.api.door import Unlock
 from veingate.api.enrol import Enrol
-from veingate.api.log import ReadLog
+from veingate.api.log import ReadLog, Why
 from veingate.api.messages import Request
 from veingate.api.people import ListPeople
 from veingate.api.status import Status
@@ -106,3 +106,18 @@ def test_a_viewers_log_does_not_show_who_has_a_duress_card(door):
     with acting_as(VIEWER):
         door.ask(ReadLog(kinds=["person-edited"]), events.extend)
     assert [event["detail"] for event in events] == [{"card": "changed"}] * 2
+
+
+def test_a_viewer_sees_the_same_of_a_duress_finger_as_of_an_ordinary_one(door):
+    door.add("ana", 1)
+    door.enrol("ana", 2, "left-index", "--duress")
+    door.run("rules", "set", "--two-fingers", "yes")
+    assert door.present(2)["reason"] == "one-finger"
+    events = []
+    with acting_as(VIEWER):
+        assert "must enrol another" not in str(door.status()["attention"])
+        assert door.ask(Why("ana"))["reason"] is None
+        door.ask(ReadLog(), events.extend)
+    assert "denied" in [event["kind"] for event in events]
+    assert "duress" not in str(events)
+    assert "one-finger" not in str(events)

@@ -22,6 +22,8 @@ GIVES_UP_SECONDS = 4.0
 class RealDoor(Door):
     """`veingate run` with no --sim, over a board's devices. The door and the case are shut."""
 
+    forks_commands = False  # They must run over the same made-up devices.
+
     def __init__(self, folder, board, config=""):
         super().__init__(folder, config)
         self.board = board

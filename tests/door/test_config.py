@@ -24,6 +24,8 @@ from veingate.errors import VeingateError
         ('[reader]\nmethod = "magic"', "reader.method"),
         ('[site]\ntimezone = "Mars/Olympus"', "site.timezone"),
         ("[door\n", "line 1"),
+        ('[roles]\nadmin = ""', "roles.admin must name"),
+        ("[osdp]\nenabled = true\n[pins]\nalarm = 15", "GPIO 15 is the serial port"),
     ],
 )
 def test_a_bad_setting_stops_the_daemon_and_is_named(make_door, text, named):

@@ -1,6 +1,7 @@
 """The relay, the switches and the alarms, through the running daemon."""
 
 import signal
+from datetime import datetime
 
 from faults.watch import PINS, RelayWatch
 from harness import eventually
@@ -101,6 +102,12 @@ def test_repeated_failures_slow_the_reader_and_raise_an_alarm_but_lock_nobody_ou
         assert door.status()["alarms"] == ([] if stranger < 105 else ["repeated-failures"])
         assert door.present(stranger)["reason"] == "stranger"
     assert door.present(1)["granted"]
+    *_, fifth, sixth, grant = (
+        datetime.fromisoformat(event["time"]).timestamp()
+        for event in door.events("--kind", "denied,granted")
+    )
+    assert sixth - fifth >= 0.99
+    assert grant - sixth >= 1.99
 
 
 def test_a_duress_finger_opens_the_door_and_raises_the_alarm_pin(door):

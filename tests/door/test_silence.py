@@ -34,11 +34,10 @@ def test_a_match_that_waits_out_the_pause_is_dropped_once_the_reader_is_blind(do
     assert (decision["kind"], decision["detail"]["reason"]) == ("denied", "late")
 
 
-def test_a_stuck_exit_button_is_a_fault(make_door, tmp_path):
+def test_a_stuck_exit_button_is_a_fault(make_door):
     door = make_door()
     hurry = "from veingate.access import door\ndoor.STUCK_SECONDS = 0.2\n"
-    (tmp_path / "sitecustomize.py").write_text(hurry)
-    door.env["PYTHONPATH"] = str(tmp_path)
+    door.patch(hurry)
     door.start().switch("exit_button", closed=True)
     eventually(lambda: door.outputs()["alarm"])
     assert "exit button is stuck" in door.refused("status", "--check")
@@ -83,15 +82,14 @@ def test_a_hold_beyond_the_limit_is_refused(door):
     assert "The hold ends" in door.run("status")
 
 
-def test_a_reply_that_cannot_be_encoded_fails_only_its_command(make_door, tmp_path):
+def test_a_reply_that_cannot_be_encoded_fails_only_its_command(make_door):
     door = make_door()
-    (tmp_path / "sitecustomize.py").write_text(
+    door.patch(
         "import logging\n"
         "from veingate.api.people import PeopleHandlers\n"
         "PeopleHandlers.profile = lambda *_: object()\n"
         "logging.disable()\n"
     )
-    door.env["PYTHONPATH"] = str(tmp_path)
     assert "daemon failed" in door.start().refused("person", "add", "ana", "--name", "Ana")
     assert door.status()["people"] == 1
 

@@ -10,7 +10,6 @@ import signal
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -140,9 +139,6 @@ class Run:
 
     def command_on_a_bad_disk(self, fault):
         words, wanted = self.next_command()
-        if fault == "read_only":  # Linux kills a process that touches a mapped file on such a disk
-            maps = Path(f"/proc/{self.door.process.pid}/maps")
-            eventually(lambda: "veingate.db-shm" not in maps.read_text())
         with getattr(self.disk, fault)():
             print(f"# the disk is {fault}")
             succeeded = self.run(*words)

@@ -32,10 +32,8 @@ def test_kills_during_every_kind_of_work_break_no_invariant(make_door):
 
 
 @pytest.mark.parametrize("finding", SABOTAGE)
-def test_the_campaign_catches_a_door_that_is_broken_on_purpose(make_door, tmp_path, finding):
-    door = make_door(CONFIG)
-    (tmp_path / "sitecustomize.py").write_text(SABOTAGE[finding])
-    door.env["PYTHONPATH"] = str(tmp_path)
+def test_the_campaign_catches_a_door_that_is_broken_on_purpose(make_door, finding):
+    door = make_door(CONFIG).patch(SABOTAGE[finding])
     with pytest.raises(Broken, match=finding):
         Campaign(door, seed=1, slack=SLACK).run(kills=0)
 

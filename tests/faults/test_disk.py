@@ -1,7 +1,8 @@
 """A disk that is full, read-only or stalled, and stored data that is damaged."""
 
 import signal
-import time
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from faults.campaign import CONFIG
 from faults.disk import NoDisk, own_disk
 from harness import eventually
+from veingate.api.door import Unlock
 
 
 @pytest.fixture
@@ -78,6 +80,38 @@ def test_on_a_read_only_disk_a_revocation_outlives_a_restart_and_is_saved_later(
     assert door.events("--kind", "granted")[-1]["person"] == "ben"
 
 
+def test_a_full_disk_is_a_fault_before_anything_has_failed(door, disk):
+    with disk.full():
+        assert "disk is full" in door.refused("status", "--check")
+    door.run("status", "--check")
+
+
+def test_a_disk_that_turns_read_only_amid_writes_loses_no_revocation(door, disk):
+    """SQLite's usual index of the WAL is a mapped file, and touching that would be fatal now."""
+    maps = Path(f"/proc/{door.process.pid}/maps")
+    with ThreadPoolExecutor() as pool:
+        is_done = threading.Event()
+
+        def keep_writing():
+            while not is_done.is_set():
+                door.ask(Unlock(0.1))
+
+        writing = pool.submit(keep_writing)
+        try:
+            eventually(lambda: len(door.events("--kind", "unlock")) > 20)
+            assert "veingate.db" not in maps.read_text()
+            with disk.read_only():
+                assert "not yet durable" in door.refused("person", "suspend", "ana")
+                assert door.events("--person", "ana")
+                assert door.present(1)["reason"] == "suspended"
+        finally:
+            is_done.set()
+        writing.result()
+    eventually(lambda: door.events("--kind", "person-suspended"))
+    assert door.process.poll() is None
+    assert door.json("log", "verify")["ok"]
+
+
 def test_a_stalled_disk_holds_up_neither_entry_relock_nor_revocation(door, disk):
     with disk.stalled():
         assert enters(door, 1)
@@ -88,17 +122,34 @@ def test_a_stalled_disk_holds_up_neither_entry_relock_nor_revocation(door, disk)
     assert door.json("log", "verify")["ok"]
 
 
-def test_an_idle_door_writes_nothing(door):
+def test_an_idle_door_writes_nothing(door, tmp_path):
+    """Its timers run a hundred times as fast, and a file counts their rounds."""
+    rounds = tmp_path / "rounds"
+    door.patch(f"""
+from veingate.directory.retention import Retention
+from veingate.service import door_process
+after, sweep = door_process._after, Retention.sweep
+door_process._after = lambda seconds, work: after(seconds / 100, work)
+def counted(retention):
+    sweep(retention)
+    with open({str(rounds)!r}, "a") as file:
+        file.write(".")
+Retention.sweep = counted
+""")
     door.start().add("ana", 1)
-    await_idle(door)
+
+    def await_rounds(count):
+        start = len(rounds.read_text())
+        eventually(lambda: len(rounds.read_text()) >= start + count)
 
     def stamps():
         return {path: path.stat().st_mtime_ns for path in door.folder.rglob("*")}
 
-    time.sleep(3)  # the first retention sweep opens the database
+    await_rounds(30)  # The first sweep and the late check of the file both open the database.
+    await_idle(door)
     before = stamps()
     door.run("status")
-    time.sleep(5)
+    await_rounds(50)
     assert stamps() == before
 
 

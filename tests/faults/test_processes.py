@@ -35,9 +35,9 @@ def test_a_hold_outlasts_the_time_limit_but_not_a_frozen_or_stopped_daemon(make_
     eventually(lambda: watch.circuit.energised(first_expiry + 1))
 
     door.process.send_signal(signal.SIGSTOP)
-    time.sleep(1)
+    os.waitid(os.P_PID, door.process.pid, os.WSTOPPED)
     assert watch.high
-    assert not watch.circuit.energised(time.monotonic() + TIME_LIMIT_SECONDS - 0.5)
+    assert not watch.circuit.energised(time.monotonic() + TIME_LIMIT_SECONDS)
     door.process.send_signal(signal.SIGCONT)
     door.stop()
     assert door.process.returncode == 0

@@ -2,7 +2,6 @@
 
 import signal
 import sqlite3
-import time
 from contextlib import closing
 
 import pytest
@@ -141,8 +140,8 @@ def test_backup_and_doctor_name_a_finger_whose_samples_are_damaged(door, backup)
 
 
 def test_each_alarm_is_logged_and_stays_uncleared_through_a_restart(door):
+    door.patch("from veingate.access import door\ndoor.GRACE_SECONDS = 0").restart()
     for _ in range(2):
-        time.sleep(1.2)  # a door that has only just shut may bounce
         door.switch("door_contact", closed=False)
         door.switch("door_contact", closed=True)
     door.add("ana", 1)
@@ -255,3 +254,63 @@ def test_a_backup_with_damaged_samples_goes_beside_the_good_ones(door, backup):
         assert "ana (right-index)" in door.refused("backup", backup)
     assert backup.read_bytes() == good
     assert door.json("restore", backup.with_name("backup.incomplete"), "--dry-run")["people"] == 1
+
+
+def test_restoring_an_older_backup_does_not_let_routine_ones_replace_a_newer(door, backup):
+    older = backup.with_name("older")
+    door.run("backup", older)
+    door.add("bo")
+    door.run("backup", backup)
+    good = backup.read_bytes()
+    door.stop()
+    door.home.database.unlink()
+    door.start().run("restore", older, "--yes")
+    assert "is newer than" in door.refused("backup", backup)
+    assert backup.read_bytes() == good
+    door.run("backup", older)
+
+
+def test_a_backup_under_another_passphrase_is_never_replaced(door, backup):
+    door.run("backup", backup)
+    good = backup.read_bytes()
+    mistyped = door.env | {"VEINGATE_PASSPHRASE": "sercet"}
+    assert "another passphrase" in door.refused("backup", backup, env=mistyped)
+    assert backup.read_bytes() == good
+
+
+def test_a_database_that_vanishes_under_a_running_door_is_a_fault_and_is_backed_up_from_memory(
+    door, backup
+):
+    door.add("ana", 1, "--valid-until", "2099-01-01")
+    await_idle(door)
+    for path in door.home.state.glob("veingate.db*"):
+        path.unlink()
+    eventually(lambda: door.outputs()["alarm"])
+    assert "has vanished" in door.refused("status", "--check")
+    assert "has vanished" in doctor(door)
+    assert door.present(1)["granted"]
+    assert "ana (right-index)" in door.refused("backup", backup)
+    door.run("restore", backup, "--yes")
+    assert door.json("person", "show", "ana")["valid_until"] == "2099-01-01"
+
+
+def test_damaged_samples_are_a_fault_from_when_a_backup_finds_them_until_a_new_enrolment(
+    door, backup
+):
+    door.add("ana", 1)
+    await_idle(door)
+    flip_a_bit(door, "samples")
+    saved, _ = door.spawn("backup", backup).communicate()
+    assert "1 person and 0 fingers" in saved
+    assert "are damaged" in door.refused("status", "--check")
+    door.enrol("ana", 1, "right-index", "--replace")
+    door.run("status", "--check")
+
+
+def test_ending_a_lockdown_without_the_key_says_that_it_may_come_back(door):
+    door.run("door", "lockdown")
+    door.stop()
+    door.home.key.unlink()
+    said = door.start(ready=False).run("door", "normal")
+    assert "may come back" in said
+    assert "can come in" not in said

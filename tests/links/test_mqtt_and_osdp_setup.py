@@ -156,3 +156,8 @@ def test_with_osdp_home_assistant_gets_events_but_no_lock(broker, mqtt_door, tmp
     assert watcher.await_event("access", "denied")["reason"] == "not-taken"
     assert watcher.announcements()["homeassistant/lock/veingate_front/lock/config"] == b""
     assert "54321" not in "".join(watcher.heard("access"))
+
+
+def test_a_link_that_is_down_fails_the_status_check(make_door, tmp_path):
+    door = make_door(f'[osdp]\nenabled = true\nport = "{tmp_path}/absent"').start()
+    assert "OSDP: " in door.refused("status", "--check")

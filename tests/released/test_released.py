@@ -2,12 +2,14 @@
 
 import gzip
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from harness import eventually
 from veingate.api.log import Why
+from veingate.store.event_log import EventLog
 from veingate.store.keys import read_keys
 from veingate.store.store import Store
 from veingate.vision.calibration import Calibration
@@ -59,14 +61,18 @@ DECISIONS = [
 ]
 
 
-@pytest.fixture
-def upgraded(make_door):
+def with_released_data(make_door):
     door = make_door(CONFIG)
     door.home.state.mkdir()
     door.home.key.write_bytes((RELEASE / "key").read_bytes())
     door.home.key.chmod(0o600)
     door.home.database.write_bytes(gzip.decompress((RELEASE / "veingate.db.gz").read_bytes()))
-    return door.start()
+    return door
+
+
+@pytest.fixture
+def upgraded(make_door):
+    return with_released_data(make_door).start()
 
 
 def check_people_and_rules(door):
@@ -134,3 +140,23 @@ def test_the_backup_restores_onto_a_new_door(make_door):
     assert [event["person"] for event in granted] == ["ana", "007"]
     check_fingers(door)
     assert door.json("log", "verify")["ok"]
+
+
+def test_the_migration_splits_the_rules_and_gives_every_shared_record_a_revision(upgraded):
+    upgraded.stop()
+    with Store(upgraded.home.database, read_keys(upgraded.home.key)).reading() as records:
+        assert "hold_open" not in records.get("state", "rules", dict)
+        assert records.roster().rules.hold_open == "market"
+        revised = Counter(record.table for record in records.revised_since(0))
+        doors = [entry.door for entry, _, problem in EventLog(records).walk() if not problem]
+        assert doors[: len(LOGGED)] == [None] * len(LOGGED)
+        assert doors[-1] == records.chain().uuid
+    assert revised == {"people": len(PEOPLE), "former": 1, "samples": 3, "state": 1}
+
+
+def test_a_wrong_key_leaves_the_old_format_as_it_is(make_door):
+    door = with_released_data(make_door)
+    door.home.key.write_text("ab" * 32)
+    before = door.home.database.read_bytes()
+    assert "does not fit" in door.start(ready=False).refused("status", "--check")
+    assert door.home.database.read_bytes() == before

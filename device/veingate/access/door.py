@@ -26,6 +26,8 @@ NEVER = -math.inf
 GRACE_SECONDS = 1.0
 # A button that is pressed for this long has stuck, and no longer excuses an opening.
 STUCK_SECONDS = 30.0
+# A chafed wire lets go for a moment now and then. Only a release this long ends a press.
+RELEASE_SECONDS = 1.0
 CASE_OPEN = "The tamper switch is still open. Close the reader's case first."
 
 
@@ -72,6 +74,7 @@ class Door(Value, kw_only=True):
     excused_until: float = NEVER  # opening the door before this is not forcing it
     open_since: float = NEVER  # or since the last hold ended, if that is later
     pressed_since: float = NEVER  # when the exit button was last pressed
+    released_at: float = NEVER
     exit_stuck: bool = False
     forced: bool = False
     held: bool = False
@@ -159,7 +162,8 @@ def _expire(door: Door, now: float, settings: DoorSettings) -> Door:
 
     open_since = now if door.mode == "hold" else door.open_since
     is_pressed = door.switches.exit_pressed
-    is_stuck = is_pressed and now - door.pressed_since >= STUCK_SECONDS
+    is_held = is_pressed or (door.exit_stuck and _was_just_released(door, now))
+    is_stuck = is_held and now - door.pressed_since >= STUCK_SECONDS
     is_excused = door.energised or (is_pressed and not is_stuck)
     return replace(
         door,
@@ -174,13 +178,18 @@ def _expire(door: Door, now: float, settings: DoorSettings) -> Door:
     )
 
 
+def _was_just_released(door: Door, now: float) -> bool:
+    return now - door.released_at < RELEASE_SECONDS
+
+
 def _switches(door: Door, switches: Switches, now: float, settings: DoorSettings) -> Door:
     before = door.switches
     door = replace(door, switches=switches, tampered=door.tampered or switches.tamper_open)
     if switches.exit_pressed and not before.exit_pressed:
-        door = replace(door, exit_until=now + settings.unlock_seconds, pressed_since=now)
-    if not switches.exit_pressed:
-        door = replace(door, exit_stuck=False)
+        since = door.pressed_since if _was_just_released(door, now) else now
+        door = replace(door, exit_until=now + settings.unlock_seconds, pressed_since=since)
+    if before.exit_pressed and not switches.exit_pressed:
+        door = replace(door, released_at=now)
     if switches.door_open and not before.door_open:
         return _opened(door, now, settings)
     if before.door_open and not switches.door_open:

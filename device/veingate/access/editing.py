@@ -1,6 +1,7 @@
 """Turning what an admin typed, or a row of a staff list, into a checked person."""
 
 import functools
+import re
 from collections.abc import Callable
 from datetime import tzinfo
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec.structs import asdict, replace
 from veingate.access.dates import DateOrder, parse_limit
 from veingate.access.details import Details
 from veingate.access.lookalikes import ByAppearance
-from veingate.access.names import appearance, some
+from veingate.access.names import appearance, fold, some
 from veingate.access.people import (
     Person,
     check_cards,
@@ -96,16 +97,30 @@ def for_the_log(changes: dict[str, tuple[object, object]]) -> dict[str, object]:
     return {name: "changed" if name in private else new for name, (_, new) in changes.items()}
 
 
-def as_former(person_id: str) -> str:
-    """What the log calls somebody whose ID has gone to another."""
-    return f"{person_id} (former)"
+def former_labels(ids: dict[str, str], roster: Roster) -> dict[str, str | None]:
+    """What the log calls those whose IDs, given by UUID, go to others. No two labels are alike."""
+    labels: dict[str, str | None] = {}
+    in_use = set(roster.former.values()) if ids else set()
+    for uuid, person_id in ids.items():
+        label, number = f"{person_id} (former)", 1
+        while label in in_use:
+            number += 1
+            label = f"{person_id} (former {number})"
+        labels[uuid] = label
+        in_use.add(label)
+    return labels
+
+
+def was_called(label: str, typed: str) -> bool:
+    """Whether a removed person with this label in the log had the ID that was typed."""
+    return fold(typed) in (fold(label), fold(re.sub(r" \(former( \d+)?\)$", "", label)))
 
 
 def earlier_holders(roster: Roster, people: list[Person]) -> dict[str, str | None]:
     """New labels for removed people whose IDs these take, so that their histories stay apart."""
     taken = {appearance(person.id) for person in people} if roster.former else set()
-    removed = roster.former.items()
-    return {uuid: as_former(old) for uuid, old in removed if old and appearance(old) in taken}
+    holders = {uuid: old for uuid, old in roster.former.items() if old and appearance(old) in taken}
+    return former_labels(holders, roster)
 
 
 def check_unique(roster: Roster, person: Person) -> None:

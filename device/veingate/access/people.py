@@ -70,6 +70,10 @@ class Person(Value, kw_only=True, omit_defaults=True):
         """A duress finger does not count, or they would raise the alarm each time they came."""
         return sum(not finger.duress for finger in self.fingers) >= 2
 
+    def without_duress(self) -> "Person":
+        """The person as they would be if their duress fingers were ordinary ones."""
+        return replace(self, fingers=tuple(replace(f, duress=False) for f in self.fingers))
+
     def validity(self) -> dict[str, str | None]:
         """Both limits as they would be typed."""
         return {

@@ -34,8 +34,7 @@ class BackedUp(Value, kw_only=True):
     people: int
     fingers: int
     damaged_fingers: list[str]
-    supersedes: list[str]  # the doors whose earlier backups this one may replace
-    began_afresh: bool
+    lineage: dict[str, int]  # how far into each door's history it reaches
 
 
 class RestorePlan(Value, kw_only=True):
@@ -63,6 +62,8 @@ class RestorePlan(Value, kw_only=True):
 
 class Backup(Streaming[BackedUp, bytes]):
     """Streams the pages of a backup, for the caller to encrypt."""
+
+    needs_database: ClassVar[bool] = False  # One that has vanished is backed up from memory.
 
 
 class Restore(Request[RestorePlan]):
@@ -98,14 +99,18 @@ class BackupHandlers:
             )
         self._journal.await_stored()
         now = self._clock.time() if self._clock.source else None
-        (roster, _, origin), damaged_fingers = self._maintenance.export(now, call.send)
+        if self._storage.has_vanished():
+            exported = self._maintenance.export_from_memory(self._directory.roster, now, call.send)
+        else:
+            exported = self._maintenance.export(now, call.send)
+        (roster, _, origin), damaged_fingers = exported
         self._journal.record("backup", None, call.name)
         return BackedUp(
             people=len(roster.people),
-            fingers=sum(len(person.fingers) for person in roster.people.values()),
+            fingers=sum(len(person.fingers) for person in roster.people.values())
+            - len(damaged_fingers),
             damaged_fingers=damaged_fingers,
-            supersedes=[origin.log, *origin.ancestors],
-            began_afresh=self._storage.has_lost_data,
+            lineage=origin.lineage(),
         )
 
     @handles(Restore)

@@ -30,6 +30,7 @@ class Commanded(DoorState, kw_only=True):
 
     was: str  # the mode before it
     seconds: float | UnsetType = UNSET  # of an unlock
+    stored: bool | UnsetType = UNSET  # It is false if a lockdown ended with no usable database.
 
 
 class Unlock(Request[Commanded]):
@@ -103,6 +104,8 @@ class DoorHandlers:
         apply = partial(self._apply, machine.Normal(), "normal", call)
         if self._door.door.lockdown:
             state = keeper.release(replace(keeper.latches, lockdown=False), apply)
+            if not keeper.has_database:
+                state = replace(state, stored=False)
         else:
             state = apply()
         keeper.settle()

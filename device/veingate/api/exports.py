@@ -139,7 +139,7 @@ class SupportHandlers:
 
         self._journal.record("support-bundle", None, call.name)
         recent = [] if self._storage.fault else self._log.pages(Query(), call, BUNDLE_EVENTS)
-        status = replace(self._status.describe(), attention=self._reader.health.attention)
+        status = replace(self._status.describe(call), attention=self._reader.health.attention)
         links = {name: link.ok for name, link in status.links.items()}
         return Bundle(
             status=msgspec.to_builtins(status) | {"links": links},

@@ -105,7 +105,7 @@ class LogHandlers:
         self, query: Query, call: Call, last: int | None = None
     ) -> Iterator[list[LoggedEvent]]:
         for lines in self._history.pages(query, last):
-            yield [self._describe(line, call) for line in lines]
+            yield self._visible(lines, call)
 
     @handles(ReadLog)
     def read(self, request: ReadLog, call: Call) -> LogEnd:
@@ -115,7 +115,8 @@ class LogHandlers:
         else:
             pages = self._history.pages(query, request.last)
         for lines in pages:
-            call.send([self._describe(line, call) for line in lines])
+            if events := self._visible(lines, call):
+                call.send(events)
         return LogEnd(self._history.unwritten)
 
     @handles(VerifyLog)
@@ -138,6 +139,8 @@ class LogHandlers:
             )  # A day means noon.
             moment = clock.local(when)
         person = roster.people.get(uuids[-1])
+        if person and not call.is_admin:
+            person = person.without_duress()
         reason = refusal(person, rules, self._door.door, moment) if person else "removed"
         hours = (rules.hours_of(person.group) if person else None) or ""
         return Explanation(
@@ -192,6 +195,14 @@ class LogHandlers:
             for event in events
         ]
 
+    def _visible(self, lines: list[Line], call: Call) -> list[LoggedEvent]:
+        """The time of a duress alarm would show whose finger had raised it."""
+        return [
+            self._describe(line, call)
+            for line in lines
+            if call.is_admin or line.detail.get("alarm") != "duress"
+        ]
+
     def _describe(self, line: Line, call: Call) -> LoggedEvent:
         roster = self._directory.roster
         person = roster.people.get(line.person or "")
@@ -215,4 +226,6 @@ def _without_duress(detail: dict[str, Any]) -> dict[str, Any]:
     shown = {name: value for name, value in detail.items() if name not in ("duress", "finger")}
     if "duress_card" in shown:
         shown["card"] = shown.pop("duress_card")
+    if shown.get("reason") == "one-finger":  # They may be seen to have two.
+        shown["reason"] = "second-finger"
     return shown

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from veingate.access import editing
 from veingate.access.details import Details
 from veingate.access.lookalikes import ByAppearance, find
-from veingate.access.names import fold, searchable
+from veingate.access.names import searchable
 from veingate.access.people import FingerName, Person, last_active
 from veingate.access.roster import Change, Revocation, RevocationKind, Roster
 from veingate.api.call import Call, handles
@@ -225,8 +225,8 @@ class PeopleHandlers:
     @handles(ForgetPerson)
     def forget(self, request: ForgetPerson, call: Call) -> Forgotten:
         def build(roster: Roster) -> Change:
-            labels = {fold(request.id), fold(editing.as_former(request.id))}
-            uuids = [uuid for uuid, old in roster.former.items() if old and fold(old) in labels]
+            removed = roster.former.items()
+            uuids = [uuid for uuid, old in removed if old and editing.was_called(old, request.id)]
             if not uuids:
                 find(roster, request.id)  # This raises for an ID that is not known at all.
                 raise VeingateError(f"Remove {request.id!r} first, with `veingate person remove`.")

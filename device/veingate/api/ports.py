@@ -99,11 +99,11 @@ class Condition(Protocol):
     def began_afresh(self) -> bool:
         """The database stands in for one that vanished, and nobody has been put in it yet."""
 
-    def check_key(self) -> str | None:
-        """Looks at the key file now, and says what is wrong with it."""
+    def check_files(self) -> str | None:
+        """Looks at the key and the database now, and says what a restart would find wrong."""
 
     def faults(self) -> list[str]: ...
 
-    def attention(self) -> list[str]: ...
+    def attention(self, *, for_admin: bool) -> list[str]: ...
 
     def links(self) -> dict[str, LinkStatus]: ...

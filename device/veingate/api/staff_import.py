@@ -182,5 +182,5 @@ class PlannedImport:
             counts = {"added": plan.added, "updated": self._updated, "suspended": suspended}
             events.append(event("imported", None, **{k: len(v) for k, v in counts.items()}))
         former = editing.earlier_holders(self._roster, plan.added)
-        former |= {person.uuid: editing.as_former(person.id) for person in plan.replaced}
+        former |= editing.former_labels({p.uuid: p.id for p in plan.replaced}, self._roster)
         return Change(events, plan.added + self._touched + self._missing, former)

@@ -94,25 +94,24 @@ class StatusHandlers:
 
     @handles(Status)
     def status(self, request: Status, call: Call) -> DoorStatus:
-        return self.describe()
+        return self.describe(call)
 
     @handles(CheckData)
     def check_data(self, request: CheckData, call: Call) -> DataCheck:
-        self._storage.check()
-        if problem := self._storage.fault or self._condition.check_key():
-            return DataCheck(self.describe(), problem, [])
-        with self._storage.reading() as records:
-            damaged = records.damaged_fingers()
-        return DataCheck(self.describe(), None, damaged)
+        if not self._storage.has_vanished():  # Otherwise the door goes on from memory.
+            self._storage.check()
+        problem = self._storage.fault or self._condition.check_files()
+        damaged = [] if problem else self._storage.find_damaged_fingers()
+        return DataCheck(self.describe(call), problem, damaged)
 
-    def describe(self) -> DoorStatus:
+    def describe(self, call: Call) -> DoorStatus:
         condition, roster = self._condition, self._directory.roster
-        condition.check_key()
+        condition.check_files()
         return DoorStatus(
             **asdict(self._door.state()),
             ready=condition.is_ready,
             faults=condition.faults(),
-            attention=condition.attention(),
+            attention=condition.attention(for_admin=call.is_admin),
             people=len(roster.people),
             fingers=sum(len(person.fingers) for person in roster.people.values()),
             clock=clock_state(self._clock),

@@ -77,8 +77,7 @@ def backup(file: Path, yes: bool, as_json: bool) -> None:
             file,
             passphrase,
             is_whole=not saved.damaged_fingers,
-            began_afresh=saved.began_afresh,
-            supersedes=saved.supersedes,
+            lineage=saved.lineage,
         )
     place = rotation.incomplete_of(target) if objection else file
     lines = [f"Saved {people_and_fingers(saved.people, saved.fingers)} in {place}."]

@@ -11,6 +11,10 @@ ENDINGS = {
     "hold": "Back to normal.",
     "normal": "There was no hold or lockdown.",
 }
+UNSTORED_ENDING = (
+    "The lockdown is over for now, but no finger works until the database can be used again. "
+    "It could not be told, so the lockdown may come back with it: see `veingate status`."
+)
 
 
 @click.group(epilog=examples("veingate door unlock"))
@@ -48,7 +52,7 @@ def lockdown(as_json: bool) -> None:
 def normal(as_json: bool) -> None:
     """End a hold or a lockdown."""
     state = ask(Normal())
-    text = ENDINGS[state.was]
+    text = UNSTORED_ENDING if state.stored is False else ENDINGS[state.was]
     if state.scheduled_hold:
         text += " The hold-open schedule keeps it unlocked for now."
     report(state, as_json, text)

@@ -23,7 +23,9 @@ def clock_text(clock: ClockState) -> str:
 
 @click.command(epilog=examples("veingate status --json", "veingate status --check"))
 @click.option(
-    "--check", is_flag=True, help="Exit 1 while there is a fault, or an alarm not yet cleared."
+    "--check",
+    is_flag=True,
+    help="Exit 1 while there is a fault, a link down, or an alarm not yet cleared.",
 )
 @json_option
 def status(check: bool, as_json: bool) -> None:
@@ -50,6 +52,9 @@ def status(check: bool, as_json: bool) -> None:
 
 def _check(state: DoorStatus) -> None:
     problems = list(state.faults)
+    problems += [
+        f"{name.upper()}: {link.detail}" for name, link in state.links.items() if not link.ok
+    ]
     if alarms := sorted({*state.alarms, *state.uncleared_alarms}):
         problems.append(f"Alarms that are active or not yet cleared: {', '.join(alarms)}.")
     if problems:

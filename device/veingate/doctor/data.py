@@ -30,10 +30,10 @@ def check_database(home: Home, keys: list[bytes], by_daemon: DataCheck | None) -
     store = Store(home.database, keys)
     if not keys:
         yield Finding("database", "skipped", "It cannot be read without the key.")
-    elif store.database.has_vanished:
+    elif store.database.has_vanished and by_daemon is None:
         remedy = "Put it back, or run `veingate restore FILE` with the daemon running."
         yield Finding("database", "failed", f"{home.database} has vanished.", remedy)
-    elif not os.access(home.database, os.F_OK):
+    elif not os.access(home.database, os.F_OK) and by_daemon is None:
         yield Finding("database", "skipped", "The daemon will make it as it starts.")
     elif by_daemon is None:
         yield from _check_store(store)
@@ -48,7 +48,10 @@ def _check_store(store: Store) -> Iterator[Finding]:
         store.open()
         store.check()
         with store.reading() as records:
-            people, damaged = len(records.roster().people), records.damaged_fingers()
+            people, damaged = (
+                len(records.roster().people),
+                sorted(records.damaged_fingers().values()),
+            )
     except VeingateError as error:
         yield failure("database", error)
         return

@@ -10,7 +10,7 @@ from veingate.access.door import Door
 from veingate.access.latches import COPY_LOST, UNCLEAN_STOP
 from veingate.access.lookalikes import look_alike_ids
 from veingate.access.names import some
-from veingate.access.people import Activity
+from veingate.access.people import Activity, Person
 from veingate.access.roster import Roster
 from veingate.service.supervisor import Supervisor
 from veingate.store.backlog import Backlog
@@ -52,16 +52,16 @@ def about_reader(reader: Supervisor, roster: Roster) -> Iterator[str]:
 
 
 def about_people(
-    roster: Roster, activity: Mapping[str, Activity], now: datetime | None
+    roster: Roster, activity: Mapping[str, Activity], now: datetime | None, *, for_admin: bool
 ) -> Iterator[str]:
     people = roster.people
     if sinking := [people[u].id for u, a in dict(activity).items() if a.sinking and u in people]:
         yield f"Sinking scores, to enrol again with --replace: {some(sorted(sinking))}."
     enrolled = [person for person in people.values() if person.fingers]
-    if roster.rules.two_fingers and (
-        short := sorted(person.id for person in enrolled if not person.has_two_fingers)
-    ):
-        yield f"The door needs two fingers, and these must enrol another: {some(short)}."
+    if roster.rules.two_fingers:
+        shown = enrolled if for_admin else map(Person.without_duress, enrolled)
+        if short := sorted(person.id for person in shown if not person.has_two_fingers):
+            yield f"The door needs two fingers, and these must enrol another: {some(short)}."
     if now:
         long_ago = now.date() - timedelta(LONG_EXPIRED_DAYS)
         if gone := sorted(p.id for p in enrolled if p.valid_until and p.valid_until < long_ago):

@@ -47,14 +47,14 @@ class DoorCondition:
     def began_afresh(self) -> bool:
         return self._faults.began_afresh
 
-    def check_key(self) -> str | None:
-        return self._faults.check_key()
+    def check_files(self) -> str | None:
+        return self._faults.check_files()
 
     def faults(self) -> list[str]:
         return self._faults.current(self._relay_loop.door)
 
-    def attention(self) -> list[str]:
-        return list(self._notes())
+    def attention(self, *, for_admin: bool) -> list[str]:
+        return list(self._notes(for_admin=for_admin))
 
     def links(self) -> dict[str, LinkStatus]:
         return {
@@ -67,7 +67,7 @@ class DoorCondition:
         state = " ".join(self.faults()) or ("Ready." if self.is_ready else "Starting.")
         return state if self._clock.source else f"{state} The clock is not trusted yet."
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, *, for_admin: bool) -> Iterator[str]:
         roster, clock, backlog = self._directory.roster, self._clock, self._backlog
         yield from attention.about_door(
             self._relay_loop.door, backlog.latches.uncleared, roster, clock
@@ -78,7 +78,9 @@ class DoorCondition:
                 "network, or run `veingate clock set TIME`."
             )
         yield from attention.about_reader(self._reader, roster)
-        yield from attention.about_people(roster, self._journal.activity, clock.trusted_now())
+        yield from attention.about_people(
+            roster, self._journal.activity, clock.trusted_now(), for_admin=for_admin
+        )
         yield from attention.about_backlog(backlog, is_held_up=bool(self._writer.trouble))
         if self.began_afresh:
             yield "No backup is taken while the database that had vanished is still empty."

@@ -140,7 +140,7 @@ class DoorProcess:
             *(link.run() for link in self.links),
             _every(1.0, self.backlog.copy),  # The writer does this too, unless the disk stalls it.
             _every(2.0, self.clock.refresh),
-            _every(2.0, self.faults.check_key),
+            _every(2.0, self.faults.check_files),
             _every(2.0, self.retention.sweep),
             _after(LATE_CHECK_SECONDS, lambda: self.storage.store.database.check()),
         ]

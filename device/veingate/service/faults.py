@@ -1,5 +1,6 @@
 """What keeps the door from working as it should. Each text ends with the remedy."""
 
+import shutil
 import time
 from contextlib import suppress
 
@@ -18,12 +19,23 @@ from veingate.wall_clock import WallClock
 
 BOOT_SECONDS = 120.0  # the time that a Pi is given to find its network and NTP
 PANEL_SECONDS = 30.0  # A panel may restart without sounding the alarm.
+FULL_DISK_BYTES = 2**20
 EXIT_STUCK = (
     "The exit button is stuck, and may be keeping the lock released. Free it, or check its wires "
     "for a short circuit."
 )
 VANISHED = (
     "The database had vanished, so nobody can get in. Run `veingate restore FILE`, or add people."
+)
+VANISHED_WHILE_RUNNING = (
+    "The database file has vanished, and the door is working from memory until it restarts. Run "
+    "`veingate backup` with a new file name now, to save the people and rules. Then restore that, "
+    "or an earlier backup that has their fingers."
+)
+DISK_FULL = "The disk is full, so nothing that gives access can be saved. Free some space."
+DAMAGED_SAMPLES = (
+    "Some stored fingers are damaged, so backups are incomplete. Run `sudo veingate doctor` to "
+    "see whose, and enrol them again with --replace."
 )
 UNTRUSTED_CLOCK = (
     "The clock is not trusted, so people with time limits are refused, and no schedule holds the "
@@ -32,7 +44,7 @@ UNTRUSTED_CLOCK = (
 
 
 class Faults:
-    """Only `check_key` does I/O, so the relay loop may ask for the rest."""
+    """Only `check_files` does I/O, so the relay loop may ask for the rest."""
 
     def __init__(
         self,
@@ -46,7 +58,8 @@ class Faults:
     ) -> None:
         self._home, self._storage, self._writer, self._directory = home, storage, writer, directory
         self._reader, self._clock, self._panel = reader, clock, panel
-        self._key_fault: str | None = None
+        self._file_fault: str | None = None
+        self._is_disk_full = False
         self._last_looked_at: tuple[Roster | None, bool] = (None, False)  # and if it needs a clock
 
     @property
@@ -56,7 +69,9 @@ class Faults:
     def current(self, door: Door) -> list[str]:
         found = [
             self._storage.fault or self._writer.trouble,
-            self._key_fault,
+            self._file_fault,
+            DISK_FULL if self._is_disk_full else None,
+            DAMAGED_SAMPLES if self._has_damaged_samples() else None,
             VANISHED if self.began_afresh else None,
             *self._reader.health.faults,
             EXIT_STUCK if door.exit_stuck else None,
@@ -65,9 +80,15 @@ class Faults:
         ]
         return [fault for fault in found if fault]
 
-    def check_key(self) -> str | None:
-        """The door holds its key in memory, so otherwise only a restart would show its loss."""
-        fault = None
+    def check_files(self) -> str | None:
+        """The door works from memory, so otherwise only a restart would show a lost file."""
+        with suppress(OSError):
+            self._is_disk_full = shutil.disk_usage(self._home.state).free < FULL_DISK_BYTES
+        is_vanished = self._storage.has_vanished() and not self._storage.fault
+        self._file_fault = VANISHED_WHILE_RUNNING if is_vanished else self._key_fault()
+        return self._file_fault
+
+    def _key_fault(self) -> str | None:
         with suppress(VeingateError, OSError):  # On a Pi, the service may see it but not read it.
             vault = self._storage.store.vault
             in_use = {vault.keys[0]}
@@ -77,9 +98,11 @@ class Faults:
                 if in_use.isdisjoint(on_disk):
                     raise BadKey(f"The key in {self._home.key} does not fit the database.")
             except BadKey as error:
-                fault = str(error)
-        self._key_fault = fault
-        return fault
+                return str(error)
+        return None
+
+    def _has_damaged_samples(self) -> bool:
+        return any(map(self._directory.roster.holder, self._storage.damaged_fingers))
 
     def _clock_fault(self) -> str | None:
         """An untrusted clock is a fault only on a door where something depends on the time."""
@@ -106,5 +129,7 @@ def _needs_clock(roster: Roster) -> bool:
 
 
 def sounds_the_alarm(fault: str) -> bool:
-    """A Pi without a real-time clock must not set off the alarm each time that it boots."""
-    return fault != UNTRUSTED_CLOCK or time.monotonic() > BOOT_SECONDS
+    """Some faults are for `status` alone, since the door works as usual meanwhile."""
+    if fault == UNTRUSTED_CLOCK:  # A Pi with no real-time clock has this each time that it boots.
+        return time.monotonic() > BOOT_SECONDS
+    return fault not in (DISK_FULL, DAMAGED_SAMPLES)

@@ -20,7 +20,7 @@ def holds_backup(path: Path) -> bool:
 
 
 def reason_to_keep(
-    path: Path, passphrase: str, *, is_whole: bool, began_afresh: bool, supersedes: list[str]
+    path: Path, passphrase: str, *, is_whole: bool, lineage: dict[str, int]
 ) -> str | None:
     """Why the backups at `path` must stay as they are. The keywords describe the new one."""
     old = next(filter(holds_backup, (path, previous_of(path))), None)
@@ -30,11 +30,13 @@ def reason_to_keep(
         return f"{old} may hold the samples that are now damaged"
     try:
         origin = Reading(BackupFile(old, lambda: passphrase)).origin()
-    except VeingateError:  # it is damaged, or the passphrase has been changed
-        return f"{old} may hold what this door has lost" if began_afresh else None
-    if origin.log in supersedes:
-        return None
-    return f"{old} is from another door, or from before this one was wiped or lost its data"
+    except VeingateError:
+        return f"{old} has another passphrase or is damaged, so what it holds is not known"
+    if origin.log not in lineage:
+        return f"{old} is from another door, or from before this one was wiped or lost its data"
+    if origin.last > lineage[origin.log]:
+        return f"{old} is newer than the backup that this door was restored from"
+    return None
 
 
 def make_way(path: Path) -> None:

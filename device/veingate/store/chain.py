@@ -38,7 +38,8 @@ class Chain(Value):
     head: bytes = b""
     cuts: list[Cut] = []
     restored: list[Restored] = []
-    ancestors: list[str] = []  # the logs of the doors whose backups were restored here
+    # For each other door whose backup was restored here, the last event that the backup had.
+    inherited: dict[str, int] = {}
 
     @classmethod
     def new(cls) -> "Chain":

@@ -34,6 +34,11 @@ class LatchKeeper:
     def latches(self) -> Latches:
         return self._backlog.latches
 
+    @property
+    def has_database(self) -> bool:
+        """If not, a latch that is ended now comes back with the database that still holds it."""
+        return not self._storage.fault
+
     def set(self, latches: Latches) -> None:
         """For the relay loop alone. They are in force at once, and are stored afterwards."""
         if latches != self._backlog.latches:
@@ -79,7 +84,7 @@ class LatchKeeper:
     def _save(self, latches: Latches) -> None:
         """The marks are written even if the database cannot be. Without one, they are enough."""
         try:
-            if latches != self._backlog.stored_latches and not self._storage.fault:
+            if latches != self._backlog.stored_latches and self.has_database:
                 with self._writer.transaction(is_urgent=True) as records:
                     records.put_latches(latches)
         finally:

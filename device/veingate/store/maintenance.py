@@ -10,11 +10,12 @@ from veingate.errors import VeingateError
 from veingate.store import snapshot
 from veingate.store.backlog import Backlog, outstanding
 from veingate.store.keys import KEY_BYTES
-from veingate.store.records import Records
+from veingate.store.records import Records, fingers_without_samples
 from veingate.store.schema import Table
 from veingate.store.snapshot import Contents, Origin
 from veingate.store.storage import Storage
 from veingate.store.writer import Writer
+from veingate.values import new_uuid
 
 RESEAL_STEP = 200  # rows in one transaction
 
@@ -36,9 +37,20 @@ class Maintenance:
             stored, chain = records.roster(), records.chain()
             unsaved = outstanding(stored, revocations, restrictions)
             events = [*(backlog.events if self._writer.trouble else []), *unsaved.events]
-            origin = Origin(chain.uuid, now, chain.ancestors)
+            origin = Origin(chain.uuid, now, chain.last, chain.inherited)
             contents = Contents(stored.after(unsaved), backlog.latches, origin)
-            return Exported(contents, snapshot.export(records, contents, events, send))
+            damaged = snapshot.export(records, contents, events, send)
+        self._storage.damaged_fingers = damaged
+        return Exported(contents, sorted(damaged.values()))
+
+    def export_from_memory(
+        self, roster: Roster, now: float | None, send: Callable[[bytes], None]
+    ) -> Exported:
+        """Saves the people, rules and latches of a door whose file has vanished."""
+        contents = Contents(roster, self._backlog.latches, Origin(new_uuid(), now))
+        snapshot.export_roster(contents, send)
+        lost = fingers_without_samples(roster.people.values(), set())
+        return Exported(contents, sorted(lost.values()))
 
     def inspect(self, pages: Iterable[bytes]) -> Contents:
         return snapshot.contents(pages)

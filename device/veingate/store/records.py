@@ -51,9 +51,14 @@ class Revised(NamedTuple):
     uuid: str
 
 
-def fingers_without_samples(people: Iterable[Person], whole: set[str]) -> list[str]:
-    """Names each as in `ana (right-index)`. `whole` has the UUIDs of the samples that open."""
-    return sorted(f"{p.id} ({f.name})" for p in people for f in p.fingers if f.uuid not in whole)
+def fingers_without_samples(people: Iterable[Person], whole: set[str]) -> dict[str, str]:
+    """By label, each as in `ana (right-index)`. `whole` has the UUIDs of the samples that open."""
+    return {
+        person.label(finger): f"{person.id} ({finger.name})"
+        for person in people
+        for finger in person.fingers
+        if finger.uuid not in whole
+    }
 
 
 class Records:
@@ -188,7 +193,7 @@ class Records:
         self.put("samples", finger, Samples(bands))
         self.put("codes", finger, Codes(version, codes))
 
-    def damaged_fingers(self) -> list[str]:
+    def damaged_fingers(self) -> dict[str, str]:
         whole = {uuid for uuid, plain in self.rows("samples") if plain is not None}
         return fingers_without_samples(self.all("people", Person).values(), whole)
 

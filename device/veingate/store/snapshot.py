@@ -41,7 +41,12 @@ class Origin(Value):
 
     log: str
     time: float | None
-    ancestors: list[str] = []
+    last: int = 0  # the number of its latest event
+    inherited: dict[str, int] = {}  # as in `Chain`
+
+    def lineage(self) -> dict[str, int]:
+        """How far into each door's history this backup reaches."""
+        return self.inherited | {self.log: self.last}
 
 
 # The calibration belongs to one unit, so no backup holds it.
@@ -63,23 +68,29 @@ class Contents(NamedTuple):
 
 def export(
     records: Records, contents: Contents, unsaved: list[Event], send: Callable[[bytes], None]
-) -> list[str]:
+) -> dict[str, str]:
     """Sends the pages, and returns the fingers that were left out because they are damaged."""
     roster = contents.roster
-    state = {"rules": roster.rules, "latches": contents.latches, "origin": contents.origin}
     fingers = {finger.uuid for person in roster.people.values() for finger in person.fingers}
 
     def stored(table: Table, wanted: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         return ((uuid, row) for uuid, row in records.rows(table) if row and uuid in wanted)
 
-    _send_rows("state", ((name, encode(value)) for name, value in state.items()), send)
-    _send_rows("people", ((uuid, encode(person)) for uuid, person in roster.people.items()), send)
-    _send_rows("former", ((uuid, encode(Former(id))) for uuid, id in roster.former.items()), send)
+    export_roster(contents, send)
     _send_rows("activity", stored("activity", roster.people), send)
     saved = _send_rows("samples", stored("samples", fingers), send)
     _send_rows("codes", stored("codes", fingers), send)
     _send_events(records, unsaved, send)
     return fingers_without_samples(roster.people.values(), saved)
+
+
+def export_roster(contents: Contents, send: Callable[[bytes], None]) -> None:
+    """Sends the pages that need no database."""
+    roster = contents.roster
+    state = {"rules": roster.rules, "latches": contents.latches, "origin": contents.origin}
+    _send_rows("state", ((name, encode(value)) for name, value in state.items()), send)
+    _send_rows("people", ((uuid, encode(person)) for uuid, person in roster.people.items()), send)
+    _send_rows("former", ((uuid, encode(Former(id))) for uuid, id in roster.former.items()), send)
 
 
 def _send_rows(
@@ -164,8 +175,10 @@ class Reading:
     def _note_events(self, page: Events) -> None:
         if any(e.detail.count("[") + e.detail.count("{") > MAX_BRACKETS for e in page.entries):
             raise VeingateError("The backup holds an event that veingate did not write.")
-        time = page.entries[-1].time if page.entries else self._last_event.time
-        self._last_event = Origin(page.log, time)
+        if page.entries:
+            self._last_event = Origin(page.log, page.entries[-1].time, page.entries[-1].seq)
+        else:
+            self._last_event = replace(self._last_event, log=page.log)
 
 
 def contents(pages: Iterable[bytes]) -> Contents:
@@ -197,8 +210,9 @@ def restore(records: Records, pages: Iterable[bytes], before: Roster) -> tuple[C
             unverified += part.unverified
     records.connection.execute("DROP INDEX events_by_uuid")
     restored = reading.contents()
-    ancestors = {*chain.ancestors, restored.origin.log, *restored.origin.ancestors} - {chain.uuid}
-    records.put("state", "log", replace(chain, ancestors=sorted(ancestors)))
+    lineage = restored.origin.lineage()
+    inherited = chain.inherited | {log: last for log, last in lineage.items() if log != chain.uuid}
+    records.put("state", "log", replace(chain, inherited=inherited))
     records.put_rules(restored.roster.rules)
     for uuid in records.uuids("former"):
         if uuid in restored.roster.people:

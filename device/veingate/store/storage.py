@@ -1,5 +1,6 @@
 """The running door's database while it can be used, and otherwise the reason why not."""
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 
@@ -15,6 +16,7 @@ class Storage:
 
     def __init__(self, home: Home) -> None:
         self.has_lost_data = False  # The database vanished, and no backup has been restored.
+        self.damaged_fingers: dict[str, str] = {}  # as the last look at the samples found them
         self._home = home
         self._store: Store | None = None
         self._open_failure: str | None = "The database is not open yet."
@@ -40,6 +42,15 @@ class Storage:
         with suppress(VeingateError):
             self.store.check()
 
+    def find_damaged_fingers(self) -> list[str]:
+        with self.reading() as records:
+            self.damaged_fingers = records.damaged_fingers()
+        return sorted(self.damaged_fingers.values())
+
+    def has_vanished(self) -> bool:
+        """Whether the file has gone since the door loaded it."""
+        return self._store is not None and not os.access(self._home.database, os.F_OK)
+
     def unchecked_store(self) -> Store:
         """The file as it is, usable or not. The keys in memory outlast the key file."""
         home = self._home
@@ -60,4 +71,4 @@ class Storage:
             self._open_failure = str(error)
         else:
             store.database.take_over()
-            self._store, self._open_failure = store, None
+            self._store, self._open_failure, self.damaged_fingers = store, None, {}
