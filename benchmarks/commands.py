@@ -21,7 +21,7 @@ import openpyxl
 from harness import Door
 from veingate import Recognizer
 from veingate.access.events import Event
-from veingate.access.people import Finger, Person
+from veingate.access.people import EnrolledFinger, Person
 from veingate.access.roster import Change, Roster
 from veingate.api.enrol import Enrol
 from veingate.api.people import RemoveFinger
@@ -67,7 +67,7 @@ def populate(door: Door, fingers: int, events: int) -> None:
 
 def _person(number: int, added: float) -> Person:
     fingers = tuple(
-        Finger(uuid=new_uuid(), name=name, consent_at=added, consent_taken_by="root")
+        EnrolledFinger(uuid=new_uuid(), name=name, consent_at=added, consent_taken_by="root")
         for name in ("right-index", "left-index")
     )
     names = {"id": f"p{number}", "name": f"Person {number}", "group": "always"}

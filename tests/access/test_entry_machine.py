@@ -27,7 +27,7 @@ from veingate.access.entry import (
     Situation,
     StillThere,
 )
-from veingate.access.people import Finger, Person
+from veingate.access.people import EnrolledFinger, Person
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
 from veingate.access.schedule import Schedule, Window
@@ -38,7 +38,9 @@ MORNINGS = Rules(groups={"staff": "am"}, schedules={"am": Schedule((Window(0, 48
 
 
 def finger(name, duress=False):
-    return Finger(uuid=name, name=name, duress=duress, consent_at=0, consent_taken_by="root")
+    return EnrolledFinger(
+        uuid=name, name=name, duress=duress, consent_at=0, consent_taken_by="root"
+    )
 
 
 def person(name, **fields):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from veingate.access.decision import refusal
 from veingate.access.door import Door, Switches
-from veingate.access.people import Finger, Person
+from veingate.access.people import EnrolledFinger, Person
 from veingate.access.restriction import Restriction
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
@@ -24,7 +24,7 @@ HOURS = [
     "daily all day",
     "24/7",
 ]
-FINGER = Finger(uuid="f", name="right-index", consent_at=0, consent_taken_by="root")
+FINGER = EnrolledFinger(uuid="f", name="right-index", consent_at=0, consent_taken_by="root")
 
 schedules = st.sampled_from([parse_schedule(text) for text in HOURS])
 hours_names = st.sampled_from(["a", "b", "always"])

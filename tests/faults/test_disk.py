@@ -126,15 +126,15 @@ def test_an_idle_door_writes_nothing(door, tmp_path):
     """Its timers run a hundred times as fast, and a file counts their rounds."""
     rounds = tmp_path / "rounds"
     door.patch(f"""
-from veingate.directory.retention import Retention
+from veingate.directory.retention import RetentionPolicy
 from veingate.service import door_process
-after, sweep = door_process._after, Retention.sweep
+after, sweep = door_process._after, RetentionPolicy.sweep
 door_process._after = lambda seconds, work: after(seconds / 100, work)
 def counted(retention):
     sweep(retention)
     with open({str(rounds)!r}, "a") as file:
         file.write(".")
-Retention.sweep = counted
+RetentionPolicy.sweep = counted
 """)
     door.start().add("ana", 1)
 

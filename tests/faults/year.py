@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from veingate.access.people import Finger, Person
+from veingate.access.people import EnrolledFinger, Person
 from veingate.access.roster import Change
 from veingate.config import Config
 from veingate.hardware.door_pins import DoorPins
@@ -74,7 +74,7 @@ def door_cycles(home, cycles, *, every):
 
 
 def _person(number):
-    finger = Finger(
+    finger = EnrolledFinger(
         uuid=f"f{number:031}", name="right-index", consent_at=0, consent_taken_by="root"
     )
     name = str(number)

@@ -87,7 +87,7 @@ def test_an_unlock_that_was_held_up_on_a_live_connection_is_refused(broker, door
     process = {"broker": broker, "door": door}[stalled].process
     process.send_signal(signal.SIGSTOP)
     watcher.client.publish("veingate/front/command", "UNLOCK")
-    time.sleep(FRESH_SECONDS + 1.5)
+    time.sleep(FRESH_SECONDS + 1.5)  # This is the stall itself.
     process.send_signal(signal.SIGCONT)
     await_refusal(door, "late")
     assert not logged(door, "unlock", "unlocked")

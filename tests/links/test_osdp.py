@@ -1,6 +1,5 @@
 import binascii
 import os
-import time
 
 import osdp
 import pytest
@@ -12,7 +11,6 @@ from links.panel import KEY
 from links.watching import await_link, link, logged, reasons
 from veingate.api.door import ClearAlarms, Lockdown, Normal
 from veingate.api.sim import SimScene
-from veingate.links.osdp.link import READ_SECONDS
 from veingate.simulator.scene import Placement, Scene
 
 RED, GREEN, AMBER, DARK = (True, False), (False, True), (True, True), (False, False)
@@ -217,8 +215,8 @@ def test_the_link_comes_back_after_unplugging_noise_and_a_restart(door, panel, c
         cable.unplug()
         await_link(door, "osdp", "Cannot use")
         door.present(1)
+        eventually(lambda: reasons(door, "denied") == ["not-taken"])
         cable.plug_in()
-    time.sleep(READ_SECONDS)
     panel.events.clear()
     await_panel(door, panel)
     os.write(cable.near, bytes(range(256)) * 4)

@@ -93,9 +93,7 @@ def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
     year_first = re.match(r"\d{4}", text) is not None
     day_first = [False] if year_first else [order == "dmy"] if order else [True, False]
     readings, timed = zip(*(_read(text, day_first=choice) for choice in day_first), strict=True)
-    from dateutil import tz  # as in `_read`
-
-    if isinstance(readings[0].tzinfo, tz.tzoffset) and not offsets:  # It was 0900-1700, say.
+    if _has_numeric_offset(readings[0]) and not offsets:  # It was 0900-1700, say.
         raise two_times
     if readings[0] != readings[-1]:
         raise AmbiguousDate(f"Is {text!r} {readings[0]:%-d %B %Y} or {readings[-1]:%-d %B %Y}?")
@@ -109,6 +107,12 @@ def _parse(text: str, order: DateOrder | None) -> tuple[datetime, bool]:
         if len(numbers[3]) < 4 and not year_first and not order:
             raise AmbiguousDate(f"Which part of {text!r} is the year?")
     return readings[0], timed[0]
+
+
+def _has_numeric_offset(moment: datetime) -> bool:
+    from dateutil import tz
+
+    return isinstance(moment.tzinfo, tz.tzoffset)
 
 
 def _read(text: str, *, day_first: bool) -> tuple[datetime, bool]:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from veingate.access.editing import before_and_after, for_the_log
 from veingate.access.events import Event
 from veingate.access.names import some
-from veingate.access.people import Finger, Person
+from veingate.access.people import EnrolledFinger, Person
 from veingate.access.roster import Roster
 from veingate.access.rules import Rules
 
@@ -66,7 +66,7 @@ def _events_for(old: Person, new: Person, event: Callable[..., Event]) -> Iterat
         yield event("finger-restored", new.uuid, finger=finger.name)
 
 
-def _only_in(person: Person, other: Person) -> list[Finger]:
+def _only_in(person: Person, other: Person) -> list[EnrolledFinger]:
     return [finger for finger in person.fingers if finger not in other.fingers]
 
 

@@ -1,6 +1,7 @@
 """Turning what an admin typed, or a row of a staff list, into a checked person."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable
 from datetime import tzinfo
@@ -97,16 +98,17 @@ def for_the_log(changes: dict[str, tuple[object, object]]) -> dict[str, object]:
     return {name: "changed" if name in private else new for name, (_, new) in changes.items()}
 
 
+def as_former(person_id: str, number: int = 1) -> str:
+    return f"{person_id} (former)" if number == 1 else f"{person_id} (former {number})"
+
+
 def former_labels(ids: dict[str, str], roster: Roster) -> dict[str, str | None]:
     """What the log calls those whose IDs, given by UUID, go to others. No two labels are alike."""
     labels: dict[str, str | None] = {}
     in_use = set(roster.former.values()) if ids else set()
     for uuid, person_id in ids.items():
-        label, number = f"{person_id} (former)", 1
-        while label in in_use:
-            number += 1
-            label = f"{person_id} (former {number})"
-        labels[uuid] = label
+        choices = (as_former(person_id, number) for number in itertools.count(1))
+        labels[uuid] = label = next(one for one in choices if one not in in_use)
         in_use.add(label)
     return labels
 

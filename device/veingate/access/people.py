@@ -28,7 +28,7 @@ MAX_CARD = 2**35 - 1  # all the data bits of a 37-bit card
 SETTLING_MATCHES = 10
 
 
-class Finger(Value, kw_only=True):
+class EnrolledFinger(Value, kw_only=True):
     uuid: str
     name: str
     duress: bool = False
@@ -48,7 +48,7 @@ class Person(Value, kw_only=True, omit_defaults=True):
     valid_until: date | None = None  # the last day on which they get in
     card: int | None = None
     duress_card: int | None = None
-    fingers: tuple[Finger, ...] = ()
+    fingers: tuple[EnrolledFinger, ...] = ()
     # Times on the door's wall clock. Without one, the whole of that day counts.
     valid_from_time: time | None = None
     valid_until_time: time | None = None
@@ -81,11 +81,11 @@ class Person(Value, kw_only=True, omit_defaults=True):
             "valid_until": _limit_text(self.valid_until, self.valid_until_time),
         }
 
-    def label(self, finger: Finger) -> str:
+    def label(self, finger: EnrolledFinger) -> str:
         """What the reader knows this finger by."""
         return f"{self.uuid}/{finger.uuid}"
 
-    def finger_named(self, name: str) -> Finger | None:
+    def finger_named(self, name: str) -> EnrolledFinger | None:
         return next((finger for finger in self.fingers if finger.name == name), None)
 
 

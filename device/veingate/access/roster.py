@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from veingate.access.events import Event
 from veingate.access.names import fold, nearest, unknown
-from veingate.access.people import MAX_PEOPLE, Finger, Person, owner_of
+from veingate.access.people import MAX_PEOPLE, EnrolledFinger, Person, owner_of
 from veingate.access.rules import Rules
 from veingate.errors import VeingateError
 from veingate.values import Value
@@ -111,7 +111,7 @@ class Roster:
         person = self.people.get(uuid or "")
         return person.id if person else self.former.get(uuid or "")
 
-    def holder(self, label: str) -> tuple[Person, Finger] | None:
+    def holder(self, label: str) -> tuple[Person, EnrolledFinger] | None:
         person = self.people.get(owner_of(label))
         if person is None:
             return None

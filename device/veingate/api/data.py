@@ -14,7 +14,7 @@ from veingate.words import count
 if TYPE_CHECKING:
     from veingate.api.ports import Reader
     from veingate.directory.directory import Directory
-    from veingate.directory.retention import Retention as RetentionPolicy
+    from veingate.directory.retention import RetentionPolicy
     from veingate.journal.journal import Journal
     from veingate.store.maintenance import Maintenance
     from veingate.wall_clock import WallClock

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 from msgspec import Meta
 from msgspec.structs import replace
 
-from veingate.access.people import Finger, FingerName, Person
+from veingate.access.people import EnrolledFinger, FingerName, Person
 from veingate.access.roster import Change, Roster
 from veingate.api.call import Call, handles
 from veingate.api.messages import Role, Streaming
@@ -71,9 +71,9 @@ class EnrolHandlers:
             person = self._directory.roster.find(request.id)
             for name in request.fingers:
                 _check_replaceable(request, person, name)
-            taken: dict[Finger, protocol.Done] = {}
+            taken: dict[EnrolledFinger, protocol.Done] = {}
             for name in request.fingers:
-                finger = Finger(
+                finger = EnrolledFinger(
                     uuid=new_uuid(),
                     name=name,
                     duress=request.duress,
@@ -101,7 +101,12 @@ class EnrolHandlers:
             self._enrolling.release()
 
     def _take_samples(
-        self, request: Enrol, person: Person, finger: Finger, reader: RunningReader, call: Call
+        self,
+        request: Enrol,
+        person: Person,
+        finger: EnrolledFinger,
+        reader: RunningReader,
+        call: Call,
     ) -> protocol.Done:
         old = person.finger_named(finger.name)
         label, replaces = person.label(finger), person.label(old) if old else None
@@ -134,7 +139,7 @@ class EnrolHandlers:
         self,
         request: Enrol,
         uuid: str,
-        taken: dict[Finger, protocol.Done],
+        taken: dict[EnrolledFinger, protocol.Done],
         version: str,
         call: Call,
     ) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from veingate.access.events import Query
-from veingate.access.people import Activity, Finger
+from veingate.access.people import Activity, EnrolledFinger
 from veingate.api.call import Call, handles
 from veingate.api.log import LoggedEvent
 from veingate.api.messages import Request, Streaming
@@ -107,7 +107,7 @@ class PersonExportHandlers:
         held = Held(profile, uuid, added, self._journal.activity.get(uuid), fingers)
         return PersonExport(person.id, held)
 
-    def _finger(self, finger: Finger, records: Records) -> ExportedFinger:
+    def _finger(self, finger: EnrolledFinger, records: Records) -> ExportedFinger:
         consent = Consent(self._clock.text(finger.consent_at), finger.consent_taken_by)
         samples, codes = _base64(records.samples(finger.uuid)), _base64(records.codes(finger.uuid))
         return ExportedFinger(finger.name, finger.duress, consent, samples, codes)

@@ -28,7 +28,7 @@ class Due(NamedTuple):
     events: OldEvents
 
 
-class Retention:
+class RetentionPolicy:
     def __init__(
         self, clock: WallClock, directory: Directory, journal: Journal, pruner: Pruner
     ) -> None:

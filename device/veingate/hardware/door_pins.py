@@ -87,7 +87,7 @@ class DoorPins:
         )
 
     def drive_relay(self, energised: bool, now: float) -> None:
-        """Call this on every turn of the door loop: the relay drops by itself once calls stop."""
+        """Call this on every turn of the relay loop: the relay drops by itself once calls stop."""
         self._relay.set(energised)
         if not energised:
             self._keepalive.set(False)

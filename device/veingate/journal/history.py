@@ -9,7 +9,7 @@ import msgspec
 from veingate.access.events import Query
 from veingate.feed import Feed
 from veingate.journal.journal import Journal
-from veingate.store.audit import Entry
+from veingate.store.audit import StoredEvent
 from veingate.store.backlog import Backlog
 from veingate.store.chain import Chain
 from veingate.store.event_log import EventLog
@@ -138,13 +138,13 @@ class History:
             low = entries[-1].seq + 1 if len(entries) == PAGE else high + 1
 
 
-def _detail(entry: Entry) -> dict[str, Any]:
+def _detail(entry: StoredEvent) -> dict[str, Any]:
     with suppress(msgspec.DecodeError):  # `log verify` reports it.
         return msgspec.json.decode(entry.detail, type=dict[str, Any])
     return {}
 
 
-def _line(entry: Entry, chain: Chain) -> Line:
+def _line(entry: StoredEvent, chain: Chain) -> Line:
     detail, door = _detail(entry), entry.door or chain.origin_of(entry.seq)
     if door != chain.uuid:
         detail["restored_from"] = door[:8]

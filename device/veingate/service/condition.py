@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from veingate.api.status import LinkStatus
 from veingate.directory.directory import Directory
-from veingate.directory.retention import Retention
+from veingate.directory.retention import RetentionPolicy
 from veingate.journal.journal import Journal
 from veingate.links.link import Link
 from veingate.service import attention
@@ -27,7 +27,7 @@ class DoorCondition:
         reader: Supervisor,
         directory: Directory,
         journal: Journal,
-        retention: Retention,
+        retention: RetentionPolicy,
         storage: Storage,
         backlog: Backlog,
         writer: Writer,

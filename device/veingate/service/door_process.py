@@ -21,7 +21,7 @@ from veingate.api.staff_import import ImportHandlers
 from veingate.api.status import StatusHandlers
 from veingate.config import Config
 from veingate.directory.directory import Directory
-from veingate.directory.retention import Retention
+from veingate.directory.retention import RetentionPolicy
 from veingate.errors import VeingateError
 from veingate.hardware.door_pins import DoorPins
 from veingate.hardware.lights import darken
@@ -37,7 +37,7 @@ from veingate.service.gallery_sync import GallerySync
 from veingate.service.gatekeeper import Gatekeeper
 from veingate.service.learning import Learner
 from veingate.service.relay_loop import RelayLoop
-from veingate.service.rigs import Rig
+from veingate.service.rigs import DoorRig
 from veingate.service.roles import identify
 from veingate.service.supervisor import Supervisor
 from veingate.store.backlog import Backlog
@@ -56,7 +56,7 @@ LATE_CHECK_SECONDS = 60.0  # Waiting lets the gallery load in peace.
 class DoorProcess:
     """Making one loads the stored data and starts the writer. `main` runs the two loops."""
 
-    def __init__(self, home: Home, config: Config, rig: Rig, pins: DoorPins) -> None:
+    def __init__(self, home: Home, config: Config, rig: DoorRig, pins: DoorPins) -> None:
         self._home, self._config, self._rig = home, config, rig
         self.event_loop = asyncio.new_event_loop()
         self.clock = clock = rig.clock
@@ -71,7 +71,7 @@ class DoorProcess:
         writer.start([journal, directory, latch_keeper])
         doubt = {"unclean_stop": True} if latch_keeper.stopped_uncleanly else {}
         journal.record("started", None, None, **doubt)
-        self.retention = Retention(clock, directory, journal, Pruner(clock, storage, writer))
+        self.retention = RetentionPolicy(clock, directory, journal, Pruner(clock, storage, writer))
 
         # The way from a finger to the relay.
         self.reader = reader = Supervisor(

@@ -20,7 +20,7 @@ from veingate.files import opened_folder
 from veingate.hardware.door_pins import DoorPins
 from veingate.home import Home
 from veingate.service.door_process import DoorProcess
-from veingate.service.rigs import RealRig, Rig
+from veingate.service.rigs import DoorRig, RealRig
 from veingate.service.systemd import Systemd
 from veingate.threads import run_together
 
@@ -59,7 +59,7 @@ def _only_daemon(home: Home) -> Iterator[None]:
         yield
 
 
-def _open_rig(home: Home, *, simulated: bool) -> tuple[Config, Rig]:
+def _open_rig(home: Home, *, simulated: bool) -> tuple[Config, DoorRig]:
     if not simulated:
         config = load_config(home.config)
         return config, RealRig(home, config)

@@ -14,7 +14,7 @@ from veingate.wall_clock import WallClock
 ROOT = 0
 
 
-class Rig(Protocol):
+class DoorRig(Protocol):
     @property
     def pin_factory(self) -> Factory: ...
 

@@ -15,7 +15,7 @@ from veingate.values import new_uuid
 COLUMNS = "seq, uuid, time, kind, person, actor, detail, door"
 
 
-class Entry(NamedTuple):
+class StoredEvent(NamedTuple):
     seq: int
     uuid: str
     time: float
@@ -45,20 +45,20 @@ def _where(query: Query) -> tuple[str, list[Any]]:
     return " AND ".join(terms), values
 
 
-def as_entry(event: Event, door: str) -> Entry:
+def as_entry(event: Event, door: str) -> StoredEvent:
     detail = msgspec.json.encode(event.detail).decode()
-    return Entry(
+    return StoredEvent(
         0, new_uuid(), float(event.time), event.kind, event.person, event.actor, detail, door
     )
 
 
-def append(connection: Connection, chain: Chain, entries: Iterable[Entry]) -> Chain:
+def append(connection: Connection, chain: Chain, entries: Iterable[StoredEvent]) -> Chain:
     """Numbering steps over any forged rows, which stay for `walk` to find."""
     seq = max(chain.last, connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
     rows = []
     head, seal = chain.head, DetailSeal(chain)
     for number, entry in enumerate(entries, start=seq + 1):
-        entry = Entry(number, *entry[1:])
+        entry = StoredEvent(number, *entry[1:])
         head = chain.mac(head, entry.hashed_fields())
         sealed = seal.seal(entry.uuid, entry.kind, entry.detail)
         rows.append((*entry._replace(detail=sealed), head))
@@ -67,9 +67,9 @@ def append(connection: Connection, chain: Chain, entries: Iterable[Entry]) -> Ch
     return replace(chain, last=seq + len(rows), head=head) if rows else chain
 
 
-def _opened(row: list[Any], seal: DetailSeal) -> Entry:
+def _opened(row: list[Any], seal: DetailSeal) -> StoredEvent:
     seq, uuid, time, kind, person, actor, detail, door = row
-    return Entry(seq, uuid, time, kind, person, actor, seal.open(uuid, kind, detail), door)
+    return StoredEvent(seq, uuid, time, kind, person, actor, seal.open(uuid, kind, detail), door)
 
 
 def _before(connection: Connection, chain: Chain, seq: int) -> tuple[int, bytes]:
@@ -81,7 +81,7 @@ def _before(connection: Connection, chain: Chain, seq: int) -> tuple[int, bytes]
 
 def walk(
     connection: Connection, chain: Chain, start: int = -(2**63)
-) -> Iterator[tuple[Entry, bytes, str | None]]:
+) -> Iterator[tuple[StoredEvent, bytes, str | None]]:
     """Each event with its hash, and what is wrong with it or with the place it has."""
     seal, cuts = DetailSeal(chain), {cut.first: cut for cut in chain.cuts}
     number, previous = _before(connection, chain, start)
@@ -158,7 +158,7 @@ def bounds(connection: Connection, query: Query, last: int | None) -> tuple[int,
 
 def page(
     connection: Connection, chain: Chain, query: Query, span: tuple[int, int], size: int
-) -> list[Entry]:
+) -> list[StoredEvent]:
     where, values = _where(query)
     sql = f"SELECT {COLUMNS} FROM events WHERE {where} ORDER BY seq LIMIT ?"
     seal = DetailSeal(chain)

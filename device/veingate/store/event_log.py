@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from veingate.access.events import Query
 from veingate.store import audit, expiry
-from veingate.store.audit import Entry
+from veingate.store.audit import StoredEvent
 from veingate.store.expiry import Expiry
 from veingate.store.records import Records
 
@@ -19,10 +19,10 @@ class EventLog:
     def bounds(self, query: Query, last: int | None) -> tuple[int, int]:
         return audit.bounds(self._connection, query, last)
 
-    def page(self, query: Query, span: tuple[int, int], size: int) -> list[Entry]:
+    def page(self, query: Query, span: tuple[int, int], size: int) -> list[StoredEvent]:
         return audit.page(self._connection, self.chain, query, span, size)
 
-    def walk(self) -> Iterator[tuple[Entry, bytes, str | None]]:
+    def walk(self) -> Iterator[tuple[StoredEvent, bytes, str | None]]:
         return audit.walk(self._connection, self.chain)
 
     def lost_tail(self) -> str | None:

@@ -32,7 +32,7 @@ class Rows(Message):
 
 class Events(Message):
     log: str  # the UUID of the chain that they were first written in
-    entries: list[audit.Entry]
+    entries: list[audit.StoredEvent]
     unverified: int
 
 

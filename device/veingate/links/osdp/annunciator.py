@@ -26,7 +26,7 @@ OVER = Blink(DARK, until=-math.inf)
 
 
 class Annunciator:
-    """The link's thread replaces whole fields, and the door loop reads them."""
+    """The link's thread replaces whole fields, and the relay loop reads them."""
 
     def __init__(self) -> None:
         self.permanent = Blink(Indicators(red=True))

@@ -43,7 +43,7 @@ class Read:
 
 
 class OsdpLink(Link):
-    """`accepts`, `send` and `indicators` are for the door loop, and work with the link down."""
+    """`accepts`, `send` and `indicators` are for the relay loop, and work with the link down."""
 
     def __init__(
         self,
