@@ -7,6 +7,7 @@ import pytest
 
 from harness import eventually
 from links.broker import PASSWORD, write_certificate
+from links.delays import shorten
 from links.watching import await_link, link, logged
 from veingate.api.door import Hold, Lockdown
 from veingate.api.sim import SimScene
@@ -180,8 +181,9 @@ def test_an_alarm_waits_while_the_broker_forbids_its_topic(broker, mqtt_door):
     rules = "".join(f"topic {topic}\n" for topic in allowed)
     broker.stop()
     broker.access_list.write_text(f"user watcher\ntopic #\nuser door\n{rules}")
-    watcher, door = broker.start().watch(), mqtt_door().start()
-    door.switch("tamper", closed=False)
+    watcher, door = broker.start().watch(), mqtt_door()
+    shorten(door, {"link.FORBIDDEN_RETRY_SECONDS": 0.2})
+    door.start().switch("tamper", closed=False)
     await_link(door, "mqtt", "forbids the topic veingate/front/alarm")
     watcher.await_state(alarms=["tamper"])
     broker.access_list.write_text("pattern readwrite #\n")

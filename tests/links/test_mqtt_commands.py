@@ -4,9 +4,10 @@ import time
 import pytest
 
 from harness import eventually
+from links.delays import shorten
 from links.watching import await_link, logged, reasons
 from veingate.api.door import Hold, Lockdown
-from veingate.links.mqtt.remote import FRESH_SECONDS, MOST_COMMANDS
+from veingate.links.mqtt.remote import MOST_COMMANDS
 
 SLOW_RELOCK = "[door]\nunlock_seconds = 100"
 
@@ -82,16 +83,17 @@ def test_an_unlock_sent_while_the_door_was_away_is_never_delivered(broker, door)
 
 @pytest.mark.parametrize("stalled", ["broker", "door"])
 def test_an_unlock_that_was_held_up_on_a_live_connection_is_refused(broker, door, stalled):
+    shorten(door, {"remote.FRESH_SECONDS": 1.0, "link.PROBE_SECONDS": 0.1})
     watcher = broker.watch()
     await_link(door.start(), "mqtt")
     process = {"broker": broker, "door": door}[stalled].process
     process.send_signal(signal.SIGSTOP)
     watcher.client.publish("veingate/front/command", "UNLOCK")
-    time.sleep(FRESH_SECONDS + 1.5)  # This is the stall itself.
+    time.sleep(1.4)  # This is the stall itself.
     process.send_signal(signal.SIGCONT)
     await_refusal(door, "late")
     assert not logged(door, "unlock", "unlocked")
-    eventually(lambda: watcher.command("UNLOCK") or time.sleep(0.6) or door.outputs()["relay"])
+    eventually(lambda: watcher.command("UNLOCK") or door.outputs()["relay"])
 
 
 def test_a_flood_of_commands_does_not_flood_the_log(broker, door):
