@@ -116,6 +116,7 @@ BAD = {
     "'Valid until (UTC)' meant as": "id,name,Valid until (UTC)\n1,A,2027-01-05 17:00\n",
     "'Card (blocked)' looks like": "id,name,Card (blocked)\n1,A,5\n",
     "has two times": "id,name,valid until\n1,A,2027-01-05 9am-5pm\n",
+    "must be xlsx or CSV": "",
     "lists nobody": "id,name\n",
     "--sheet": workbook(ROWS, ROWS),
     "NOT-CALCULATED": workbook([ROWS[0], [1, "A", "=TODAY()"]]),

@@ -19,7 +19,7 @@ def encoding_of(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(
-        data, include_encodings=ENCODINGS, max_bytes=len(data), compat_names=False
+        data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, compat_names=False
     )
     return found["encoding"] or "utf-8"
 

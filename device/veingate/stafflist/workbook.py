@@ -3,11 +3,12 @@
 A tiny zip can hold a great deal, so a child process reads it, with limited memory and time.
 """
 
-import pickle
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+import msgspec
 
 from veingate.errors import VeingateError
 
@@ -63,7 +64,9 @@ def visible_sheets(data: bytes) -> dict[str, Sheet]:
             f"Reading the workbook failed, probably for lack of memory (status "
             f"{child.returncode}). {REMEDY}"
         )
-    answer: dict[str, Sheet] | str = pickle.loads(child.stdout)
+    answer: dict[str, Sheet] | str = msgspec.msgpack.decode(
+        child.stdout, type=dict[str, Sheet] | str
+    )
     if isinstance(answer, str):
         raise VeingateError(answer)
     return answer

@@ -1,11 +1,10 @@
-"""The child process that reads an xlsx file from its input, and writes its pickled sheets.
+"""The child process that reads an xlsx file from its input, and writes its sheets.
 
 openpyxl's own worksheets either leave out hidden rows and merged cells, or keep every cell as an
 object, which a Pi has no room for. So the sheets are read with the streaming parser beneath them.
 """
 
 import io
-import pickle
 import re
 import resource
 import sys
@@ -13,6 +12,8 @@ import warnings
 import zipfile
 from datetime import date, datetime, time
 from typing import Any
+
+from msgspec.msgpack import encode
 
 from veingate.errors import VeingateError
 from veingate.stafflist.workbook import (
@@ -112,16 +113,16 @@ def main() -> None:
     """Writes the sheets, or else the sentence that says why they could not be read."""
     resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     warnings.simplefilter("ignore")  # openpyxl warns of styles that do not matter here.
-    answer: dict[str, Sheet] | str
+    answer: bytes | str
     try:
-        answer = read_sheets(sys.stdin.buffer.read())
+        answer = encode(read_sheets(sys.stdin.buffer.read()))
     except VeingateError as error:
         answer = str(error)
     except MemoryError:
         answer = OUT_OF_MEMORY
     except Exception as error:  # openpyxl lets through whatever its parsers raise.
         answer = f"The file is not a whole xlsx workbook ({error}). Save it again as xlsx or CSV."
-    pickle.dump(answer, sys.stdout.buffer)
+    sys.stdout.buffer.write(encode(answer) if isinstance(answer, str) else answer)
 
 
 if __name__ == "__main__":
