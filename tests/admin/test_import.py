@@ -122,7 +122,7 @@ BAD = {
     "NOT-CALCULATED": workbook([ROWS[0], [1, "A", "=TODAY()"]]),
     "not a whole xlsx": SAME["xlsx"][:-99],
     "unpacks to over": bomb,
-    "needs over 256 MB of memory": lambda: stuffed(b"</v>", "😀".encode() + b"0" * 80 * 2**20),
+    "needs over 320 MB of memory": lambda: stuffed(b"</v>", "😀".encode() + b"0" * 80 * 2**20),
     "200,000 rows": lambda: stuffed(b"</sheetData>", b"<row/>" * 200_000),
     "limit of 20 MB": lambda: bytes(21 * 2**20),
     "limit of 50,000 people": lambda: "id,name\n" + "1,A\n" * 50_001,

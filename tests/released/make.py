@@ -14,9 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from veingate.control import requests
-
 from harness import Door
+from veingate.control import requests
 from veingate.simulator.scene import Placement, Scene
 
 

@@ -15,7 +15,7 @@ from veingate.errors import VeingateError
 MAX_COLUMNS = 256
 MAX_ROWS = 200_000
 MAX_UNZIPPED_BYTES = 100 * 2**20
-MAX_MEMORY_BYTES = 256 * 2**20
+MAX_MEMORY_BYTES = 320 * 2**20
 MAX_SECONDS = 300
 NOT_CALCULATED = "#NOT-CALCULATED"
 REMEDY = "Save the staff list's sheet as CSV."
