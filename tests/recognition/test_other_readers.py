@@ -6,6 +6,7 @@ import pytest
 
 from veingate import Recognizer, UnusableImage
 from veingate.simulator.fingers import capture
+from veingate.vision.frame import view_of
 
 PEOPLE = range(30)
 
@@ -73,3 +74,9 @@ def test_only_a_survey_takes_a_mirrored_finger_and_it_takes_no_stranger(recogniz
     assert recognizer.survey(capture(100)) is None
     with pytest.raises(UnusableImage, match="No finger"):
         recognizer.survey(np.full((240, 320), 255, np.uint8))
+
+
+def test_a_grainy_border_is_left_out_of_the_view():
+    frame = np.pad(capture(1), 100, constant_values=200)
+    frame = (frame + np.random.default_rng(0).normal(0, 1.5, frame.shape)).clip(0, 255)
+    assert (view_of(frame.astype(np.uint8), "right").image[[0, -1]] < 190).all()

@@ -17,6 +17,7 @@ VIEW_WIDTH = 320
 MIN_SIDE = 64
 MAX_ASPECT = 6
 FLAT = 2  # grey levels by which a plain shade may vary
+BLOCKS, BLOCK_LINES = 8, 16  # a shade is judged from averages, so that grain cannot hide a bar
 NO_FINGER = "No finger found: lay one finger flat on the glass, along the guide."
 
 # For each way the tip may point: the frame's (x, y) step for one step along and across the view.
@@ -111,8 +112,8 @@ def view_of(frame: Image, tip: str, span: tuple[float, float] = (0, 1)) -> View:
     axis = 1 if along[0] else 0
     lines = frame if axis else frame.T  # each runs along the finger
     low, high = [0, 0], [0, 0]
-    first, last = _between_bars(lines)
-    low[1 - axis], high[1 - axis] = _between_hard_bars(lines[:, first:last].T)
+    first, last = _between_bars(_block_shades(lines))
+    low[1 - axis], high[1 - axis] = _between_hard_bars(_block_shades(lines[:, first:last].T))
     shares = span if along.sum() > 0 else (1 - span[1], 1 - span[0])
     low[axis], high[axis] = (round(first + share * (last - first)) for share in shares)
     length, breadth = high[axis] - low[axis], high[1 - axis] - low[1 - axis]
@@ -132,24 +133,29 @@ def view_of(frame: Image, tip: str, span: tuple[float, float] = (0, 1)) -> View:
     return View(image, to_frame, (frame.shape[0], frame.shape[1]))
 
 
-def _between_bars(lines: Image) -> tuple[int, int]:
+def _block_shades(lines: Image) -> Floats:
+    """Each column's mean shade in each of a few blocks of lines."""
+    chosen = np.arange(BLOCKS * BLOCK_LINES) * len(lines) // (BLOCKS * BLOCK_LINES)
+    sums = lines[chosen].reshape(BLOCKS, BLOCK_LINES, -1).sum(1, np.uint16)
+    return np.asarray(sums / BLOCK_LINES, np.float32)
+
+
+def _between_bars(shades: Floats) -> tuple[int, int]:
     """The columns that are left once those of one flat shade are taken from both sides."""
-    probes = lines[:: max(1, len(lines) // 32)]
-    varied = np.flatnonzero(probes.max(0) - probes.min(0) > FLAT)
+    varied = np.flatnonzero(shades.max(0) - shades.min(0) > FLAT)
     if not len(varied):
         raise UnusableImage(NO_FINGER)
     return int(varied[0]), int(varied[-1]) + 1
 
 
-def _between_hard_bars(lines: Image) -> tuple[int, int]:
+def _between_hard_bars(shades: Floats) -> tuple[int, int]:
     """As `_between_bars`, but a plain background stays: only a bar ends all along one line."""
-    first, last = _between_bars(lines)
+    first, last = _between_bars(shades)
 
     def is_bar(outer: int, inner: int) -> bool:
-        differs = np.abs(lines[:, inner].astype(np.int16) - lines[:, outer]) > FLAT
-        return bool(differs.mean() > 0.8)
+        return bool(np.mean(np.abs(shades[:, inner] - shades[:, outer]) > FLAT) > 0.8)
 
-    return first if is_bar(0, first) else 0, last if is_bar(-1, last - 1) else lines.shape[1]
+    return first if is_bar(0, first) else 0, last if is_bar(-1, last - 1) else shades.shape[1]
 
 
 def _scaled(image: Image, size: tuple[int, int]) -> Image:
