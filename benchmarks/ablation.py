@@ -1,11 +1,13 @@
-"""What each stage of `lbp-svm` is worth: the error rates with that one stage left out.
+"""What each stage of `lbp-svm` is worth: the weakest genuine scores with that stage left out.
 
 usage: python -m benchmarks.ablation CORPUS
 
-Each image meets its own finger's other captures and the next NEIGHBOURS images of the set.
+Each image meets its own finger's other captures and the next NEIGHBOURS images of the set. Scores
+are in deviations above those strangers', since leaving out a stage moves theirs too.
 """
 
 import argparse
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -15,14 +17,12 @@ import numpy as np
 
 from benchmarks.accuracy import Rows, markdown
 from benchmarks.corpus import RealSet, load
-from veingate.evaluation.pairs import trade_off
-from veingate.recognition.lbp_svm import Probe, alignment, code, glass, patterns, scoring, weights
-from veingate.simulator.grime import KINDS, Grime
+from veingate.recognition.lbp_svm import Probe, alignment, code, patterns, scoring, weights
 from veingate.vision import finger
 from veingate.vision.frame import Floats
 
-NEIGHBOURS = 48
-DIRTY_FINGERS = 80
+NEIGHBOURS = 24
+FINGERS = 110  # at most, spread evenly over a set
 
 
 def first_order(cells: Floats) -> Floats:
@@ -47,9 +47,7 @@ def replaced(*changes: tuple[object, str, object]) -> Iterator[None]:
 
 WITHOUT: dict[str, Callable[[], AbstractContextManager[None]]] = {
     "Nothing": replaced,
-    "Unrolling (a flat stretch)": lambda: replaced(
-        (finger, "heights", flat), (glass, "_HEIGHTS", flat(patterns.ROWS))
-    ),
+    "Unrolling (a flat stretch)": lambda: replaced((finger, "heights", flat)),
     "Painting out specks": lambda: replaced((patterns, "despeckled", lambda found: found)),
     "Second order (plain LBP)": lambda: replaced((patterns, "curvatures", first_order)),
     "Levelling": lambda: replaced((patterns, "levelled", lambda planes, _: planes)),
@@ -59,17 +57,12 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager[None]]] = {
     "Far rolls (28 degrees only)": lambda: replaced((alignment, "MAX_ROLL", 8)),
     "Elastic strips": lambda: replaced((alignment, "BEND_COST", 1.0)),
     "Normalising": lambda: replaced((scoring, "gain", lambda signs: 1 / signs.std())),
-    "Discounting the glass": lambda: replaced(
-        (glass, "without_glass", lambda *arguments: arguments[-1])
-    ),
 }
 
 
-def located(real: RealSet, grime: Grime | None = None) -> list[list[finger.Finger]]:
-    return [
-        [finger.locate(grime.over(frame) if grime else frame, real.tip) for frame in own]
-        for own in real.fingers[: DIRTY_FINGERS if grime else None]
-    ]
+def located(real: RealSet) -> list[list[finger.Finger]]:
+    step = math.ceil(len(real.fingers) / FINGERS)
+    return [[finger.locate(frame, real.tip) for frame in own] for own in real.fingers[::step]]
 
 
 def scores(fingers: list[list[finger.Finger]]) -> tuple[Floats, Floats]:
@@ -82,25 +75,17 @@ def scores(fingers: list[list[finger.Finger]]) -> tuple[Floats, Floats]:
     return np.sort(found[same]), np.sort(found[~same])
 
 
-def table(sdumla: RealSet, vera: RealSet) -> Rows:
-    yield (
-        "Left out",
-        "sdumla EER",
-        "sdumla missed",
-        "vera missed",
-        "Scratched sdumla missed",
-        "Scratched: highest stranger",
-    )
-    trials = located(sdumla), located(vera), located(sdumla, KINDS["bright scratches"])
+def table(*sets: RealSet) -> Rows:
+    parts = "weakest tenth", "median"
+    yield "Left out", *(f"{real.name}: {part}" for real in sets for part in parts)
+    trials = [located(real) for real in sets]
     for stage, without in WITHOUT.items():
+        figures = []
         with without():
-            results = [scores(fingers) for fingers in trials]
-        _, fmrs, fnmrs = trade_off(*results[0])
-        mean, deviation = results[0][1].mean(), results[0][1].std()
-        # As at a door, one threshold serves all: eight deviations above clean sdumla's strangers.
-        missed = (f"{np.mean(genuine < mean + 8 * deviation):.1%}" for genuine, _ in results)
-        highest = (results[-1][1][-1] - mean) / deviation
-        yield stage, f"{np.maximum(fmrs, fnmrs).min():.2%}", *missed, f"{highest:.1f}"
+            for genuine, strangers in map(scores, trials):
+                genuine = (genuine - strangers.mean()) / strangers.std()
+                figures += [genuine[: len(genuine) // 10].mean(), np.median(genuine)]
+        yield stage, *(f"{figure:.1f}" for figure in figures)
 
 
 def main() -> None:

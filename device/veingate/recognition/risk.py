@@ -8,7 +8,7 @@ import math
 
 from veingate.errors import VeingateError
 
-TAIL_START = 1.7  # where the model's tail would hold every stranger
+TAIL_START = 2.2  # where the model's tail would hold every stranger
 TAIL_SCALE = 0.5  # the rise in score that makes a stranger e times rarer
 SPARE_COMPARISONS = 40  # some fingers are like many others, and a small gallery may hold only those
 MIN_RISK, MAX_RISK = 1e-9, 1e-2
