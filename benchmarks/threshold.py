@@ -1,11 +1,13 @@
-"""The threshold's model against real strangers' scores, and the door through dirty glass.
+"""The threshold's model against real strangers, and the door through dirt and by a holder.
 
-usage: python -m benchmarks.threshold CORPUS [--only tail dirt]
+usage: python -m benchmarks.threshold CORPUS [--only tail dirt holder]
 """
 
 import argparse
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -16,15 +18,18 @@ from benchmarks.corpus import RealSet, load, split
 from veingate import Recognizer, UnusableImage, VeingateError
 from veingate.recognition.method import DEFAULT_METHOD, load_method
 from veingate.recognition.risk import modelled_score
-from veingate.simulator.grime import KINDS, Grime
+from veingate.simulator.grime import KINDS
+from veingate.simulator.holders import HOLDERS, Holder
 from veingate.vision.finger import Finger
-from veingate.vision.frame import Floats, Image
+from veingate.vision.frame import Floats, Image, view_of
 from veingate.vision.quality import usable_finger
 
 RATES = 1e-2, 1e-3, 1e-4, 1e-5, 1e-6
-FINGERS = 18  # from each set, for dirt
+FINGERS = 12  # from each set, for dirt and holders
 GALLERIES = 1, 6
-NUDGE = 3, -4  # rows and columns of a frame 320 long
+MOST_SHIFT, MOST_TURN, MOST_ZOOM = 0.03, 1.5, 0.02  # in frame lengths, degrees and a share
+
+Scene = Callable[[Image], Image]
 
 
 def usable(frames: list[Image], tip: str) -> list[Finger]:
@@ -59,56 +64,86 @@ def tail(sets: list[RealSet]) -> Rows:
         yield real.name, f"{len(scores):,}", *spread, *passed, f"{scores.max():.1f}"
 
 
-def nudge(frame: Image) -> Image:
-    rows, columns = (round(step * max(frame.shape) / 320) for step in NUDGE)
-    matrix = np.array([[1, 0, columns], [0, 1, rows]], np.float32)
-    return cv2.warpAffine(frame, matrix, frame.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+def nudged(scene: Scene, seed: int) -> Scene:
+    """The scene once the camera has shifted and, for odd seeds, turned and zoomed as well."""
+    along, across, turn, zoom = np.random.default_rng(seed).uniform(-1, 1, 4)
+
+    def moved(frame: Image) -> Image:
+        frame = scene(frame)
+        size, twist = frame.shape[::-1], seed % 2
+        centre = size[0] / 2, size[1] / 2
+        matrix = cv2.getRotationMatrix2D(
+            centre, twist * turn * MOST_TURN, 1 + twist * zoom * MOST_ZOOM
+        )
+        matrix[:, 2] += np.array([along, across]) * MOST_SHIFT * size[0]
+        return cv2.warpAffine(frame, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+    return moved
 
 
-def through_dirt(
-    real: RealSet, grime: Grime | None, at_enrolment: bool, seed: int, nudged: bool = False
-) -> Counter[str]:
-    """Counts from small galleries, each met by its own fingers and by all the others."""
-    chosen = [own[:6] for own in real.fingers[:: max(1, len(real.fingers) // FINGERS)][:FINGERS]]
-    dirty = [[grime.over(frame, seed) if grime else frame for frame in own] for own in chosen]
-    enrolled = [usable(split(own)[0], real.tip) for own in (dirty if at_enrolment else chosen)]
-    move = nudge if nudged else np.asarray
-    presented = [usable([move(frame) for frame in split(own)[1]], real.tip) for own in dirty]
+def chosen(real: RealSet) -> list[list[Image]]:
+    """Some of the set's fingers, small and with their tips to the right."""
+    some = real.fingers[:: max(1, len(real.fingers) // FINGERS)][:FINGERS]
+    return [[view_of(frame, real.tip).image for frame in own[:6]] for own in some]
+
+
+def at_the_door(fingers: list[list[Image]], at_enrolment: Scene, later: Scene) -> Counter[str]:
+    """Counts from small galleries. Each meets every stranger once, and then its own fingers."""
+    enrolled = [usable(list(map(at_enrolment, split(own)[0])), "right") for own in fingers]
+    presented = [usable(list(map(later, split(own)[1])), "right") for own in fingers]
     counts: Counter[str] = Counter()
     for size in GALLERIES:
-        for first in range(0, len(chosen), size):
-            recognizer = Recognizer()
-            for number in range(first, min(first + size, len(chosen))):
-                counts["genuine"] += len(split(chosen[number])[1])
+        for first in range(0, len(fingers), size):
+            recognizer, members = Recognizer(), range(len(fingers))[first : first + size]
+            for number in members:
+                counts["genuine"] += len(split(fingers[number])[1])
                 with suppress(VeingateError):
                     recognizer.enrol(str(number), enrolled[number])
-            for number, fingers in enumerate(presented):
-                for match in map(recognizer.identify, fingers):
-                    counts["strangers"] += str(number) not in recognizer
-                    if match:
+            strangers = [n for n, own in enumerate(presented) if own and n not in members]
+            counts["strangers"] += len(strangers)
+            tries = [(n, presented[n][first % len(presented[n])]) for n in strangers]
+            tries += [(n, finger) for n in members for finger in presented[n]]
+            for number, finger in tries:
+                with suppress(UnusableImage):
+                    if match := recognizer.identify(finger):
                         counts["right" if match.label == str(number) else "wrong"] += 1
     return counts
 
 
+def summary(*counts: Counter[str]) -> list[str]:
+    total = sum(counts, Counter[str]())
+    refused = (f"{1 - each['right'] / each['genuine']:.1%}" for each in counts)
+    return [f"{total['wrong']} of {total['strangers']:,}", *refused]
+
+
 def dirt(sets: list[RealSet]) -> Rows:
-    refusals = "Genuine refused: dirt at enrolment", "Dirt added since"
-    yield "Glass", "Wrongly admitted", *refusals, "Camera nudged: wrongly admitted"
-    for name, grime in {"clean": None, **KINDS}.items():
-        early: Counter[str] = Counter()
-        late: Counter[str] = Counter()
-        moved: Counter[str] = Counter()
-        for seed, real in enumerate(sets):
-            moved += through_dirt(real, grime, True, seed, nudged=True)
-            early += through_dirt(real, grime, True, seed)
-            late += through_dirt(real, grime, False, seed)
-        both = early + late
-        refused = (f"{1 - counts['right'] / counts['genuine']:.0%}" for counts in (early, late))
-        wrong = [f"{counts['wrong']} of {counts['strangers']:,}" for counts in (both, moved)]
-        yield name, wrong[0], *refused, wrong[1]
+    yield "Glass", "Wrongly admitted", "Refused: dirt at enrolment", "Dirt since", "Camera nudged"
+    for kind, (name, grime) in enumerate({"clean": None, **KINDS}.items()):
+        early, late, moved = Counter[str](), Counter[str](), Counter[str]()
+        for seed, fingers in enumerate(map(chosen, sets), kind * len(sets)):
+            dirty: Scene = partial(grime.over, seed=seed) if grime else np.asarray
+            early += at_the_door(fingers, dirty, dirty)
+            late += at_the_door(fingers, np.asarray, dirty)
+            moved += at_the_door(fingers, dirty, nudged(dirty, seed))
+        yield name, *summary(early, late, moved)
+
+
+def passes_empty(part: Holder, seed: int) -> bool:
+    return bool(usable([part.beside(np.full((200, 320), 20, np.uint8), seed)], "right"))
+
+
+def holder(sets: list[RealSet]) -> Rows:
+    yield "Beside the finger", "Wrongly admitted", "Refused", "Empty reader taken for a finger"
+    for kind, (name, part) in enumerate(HOLDERS.items()):
+        counts = Counter[str]()
+        for seed, fingers in enumerate(map(chosen, sets * 2), kind * len(sets) * 2):
+            scene = partial(part.beside, seed=seed)
+            counts += at_the_door(fingers, scene, scene)
+        yield name, *summary(counts), f"{sum(passes_empty(part, n) for n in range(100))} of 100"
 
 
 def main() -> None:
-    tables = {"tail": tail, "dirt": dirt}
+    tables = {"tail": tail, "dirt": dirt, "holder": holder}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
     parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))

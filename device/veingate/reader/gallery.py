@@ -30,8 +30,24 @@ class Gallery:
 
     @property
     def attention(self) -> list[str]:
-        count = len(self._unreadable)
-        return [f"Stored fingers that cannot be read: {count}. Enrol them again."] if count else []
+        counts = {
+            "Stored fingers that cannot be read": len(self._unreadable),
+            "Stored fingers that show the holder instead": len(self.set_aside),
+        }
+        return [f"{what}: {count}. Enrol them again." for what, count in counts.items() if count]
+
+    @property
+    def set_aside(self) -> list[str]:
+        """The labels whose samples show the holder, and so match nothing."""
+        with self._searching:
+            return self._recognizer.set_aside
+
+    def export_rig(self) -> bytes:
+        return self._recognizer.export_rig()
+
+    def import_rig(self, packed: bytes) -> None:
+        with self._checking, self._searching:
+            self._recognizer.import_rig(packed)
 
     def load(self, templates: Iterable[Template]) -> None:
         """A finger whose codes are refused is left out, so that it cannot lock the others out."""

@@ -25,6 +25,7 @@ class Candidate:
     score: float
     enrolled_score: float  # against the samples that were enrolled, leaving out learned ones
     sample_scores: list[float]  # in the order of `Gallery.codes`
+    enrolled: int  # how many of those samples were enrolled
 
 
 class Near(NamedTuple):
@@ -62,8 +63,10 @@ class Gallery:
     def samples(self) -> int:
         return len(self._owners)
 
-    def codes(self, label: str) -> list[bytes]:
-        return [self._code(slot) for slot in self._templates[label].slots]
+    def codes(self, label: str, *, learned: bool = True) -> list[bytes]:
+        template = self._templates[label]
+        slots = template.slots if learned else template.slots[: template.enrolled]
+        return [self._code(slot) for slot in slots]
 
     def put(self, label: str, enrolled: Sequence[bytes], learned: Sequence[bytes]) -> None:
         if label in self:
@@ -108,7 +111,7 @@ class Gallery:
             labels = [label for label, near in nearest.items() if near.distance < sketch.FAINT]
             scores = {}
         else:
-            scores = self._scores(probe.screened_scores, [near.slot for near in nearest.values()])
+            scores = self._scores(probe.scores, [near.slot for near in nearest.values()])
             bar = min(PROMISING, max(scores.values(), default=0))
             labels = [label for label, near in nearest.items() if scores[near.slot] >= bar]
             labels.sort(key=lambda label: -scores[nearest[label].slot])
@@ -128,7 +131,7 @@ class Gallery:
             own = [scores[slot] for slot in template.slots]
             enrolled = max(own[: template.enrolled])
             score = min(max(own), enrolled + LEARNED_LEAD)
-            candidates.append(Candidate(label, score, enrolled, own))
+            candidates.append(Candidate(label, score, enrolled, own, template.enrolled))
         return sorted(candidates, key=lambda candidate: -candidate.score)
 
     def _scores(self, scorer: Callable[[Code], Floats], slots: list[int]) -> dict[int, float]:

@@ -7,12 +7,21 @@ A band between two of the holder's edges is never a finger, however clear it is.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from veingate.errors import UnusableImage
-from veingate.vision.frame import NO_FINGER, VIEW_WIDTH, Floats, Image, blur, middle, resize
+from veingate.vision.frame import (
+    CROPPED,
+    NO_FINGER,
+    VIEW_WIDTH,
+    Floats,
+    Image,
+    blur,
+    middle,
+    resize,
+)
 from veingate.vision.paths import (
     MACHINED,
     REACH,
@@ -32,6 +41,7 @@ VEIN = 0.3  # the mean strength that a path within a finger may have
 RIGID_COST, LEAP_COST, WITHIN_COST = 0.2, 1.5, 0.6
 DARK_COST, NARROW_COST, SIDE_COST = 0.2, 0.5, 0.3
 PARALLEL = 0.7  # rows; a finger's width varies more than this
+LIT = 40  # the grey at both of the frame's borders that may be a finger which overflows it
 MOST_TRIES = 6
 SMOOTHING = 8  # columns
 
@@ -47,23 +57,25 @@ class Edges:
     bottom: Floats
     start: int  # the finger lies in the columns from start up to stop
     stop: int
+    rival: "Edges | None" = None  # another band in the view that could well be the finger
 
 
-def find_edges(image: Image, fixed: Sequence[Floats] = ()) -> Edges:
-    """Raises `UnusableImage` if no two paths could be a finger's edges.
-
-    `fixed` holds lines that are known to be the holder's, as a row for each station.
-    """
-    for edges in likely_edges(image, fixed):
-        return edges
-    raise UnusableImage(NO_FINGER)
+def find_edges(image: Image) -> Edges:
+    """Raises `UnusableImage` if no two paths could be a finger's edges."""
+    bands = likely_edges(image)
+    if (best := next(bands, None)) is None:
+        raise UnusableImage(CROPPED if min(map(np.median, image[[0, -1]])) > LIT else NO_FINGER)
+    return replace(best, rival=next(bands, None))
 
 
 def likely_edges(image: Image, fixed: Sequence[Floats] = ()) -> Iterator[Edges]:
-    """Each band that could be a finger, the likeliest first. No two of them overlap."""
+    """Each band that could be a finger, the likeliest first. No two of them overlap.
+
+    `fixed` holds lines that are known to be the holder's, each with a row for each column.
+    """
     shades = resize(image.astype(np.float32), len(image), STATIONS)
     strength = edge_strength(shades)
-    paths = find_paths(strength, fixed)
+    paths = find_paths(strength, [resize(line[None], 1, STATIONS)[0] for line in fixed])
     merit, level = _merits(paths, strength, shades), paths.rows.mean(-1)
     for _ in range(MOST_TRIES):
         if merit.max() < MIN_MERIT:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veingate.vision.edges import find_edges
+from veingate.vision.edges import Edges, find_edges
 from veingate.vision.frame import (
     VIEW_WIDTH,
     Floats,
@@ -34,6 +34,7 @@ class Finger(View):
     bottom: Floats
     start: int
     stop: int
+    rival: Edges | None = None
 
     def stretch(self, rows: int, columns: int) -> Floats:
         """The finger from edge to edge and end to end, as a rectangle."""

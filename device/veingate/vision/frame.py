@@ -19,6 +19,7 @@ MAX_ASPECT = 6
 FLAT = 2  # grey levels by which a plain shade may vary
 BLOCKS, BLOCK_LINES = 8, 16  # a shade is judged from averages, so that grain cannot hide a bar
 NO_FINGER = "No finger found: lay one finger flat on the glass, along the guide."
+CROPPED = "No finger found, or the picture is cropped inside it: both of its edges must be in view."
 
 # For each way the tip may point: the frame's (x, y) step for one step along and across the view.
 _AXES = {

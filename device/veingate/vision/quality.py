@@ -11,7 +11,7 @@ import numpy as np
 
 from veingate.errors import UnusableImage
 from veingate.vision.finger import Finger, locate
-from veingate.vision.frame import NO_FINGER, Floats, Image, blur, middle
+from veingate.vision.frame import CROPPED, NO_FINGER, Floats, Image, blur, middle
 
 MIN_LENGTH, MAX_LENGTH = 1.0, 7.0  # in widths of the finger
 MAX_ROUGHNESS = 1.5  # rows by which an edge bends every 16 columns, on average
@@ -23,7 +23,6 @@ MIN_DETAIL, GOOD_DETAIL = 2e-4, 2.5e-3
 NOISE_DETAIL = 0.044  # of its fine detail, white noise keeps less than this at the veins' scale
 
 TOO_SHORT = "Only part of a finger shows: slide it further in, up to the stop."
-CROPPED = "No finger found, or the picture is cropped inside it: both of its edges must be in view."
 TOO_DARK = "The finger is too dark: lay it flat under the lights, or raise the exposure."
 TOO_BRIGHT = "The finger is washed out: centre it under the lights, or lower the exposure."
 NO_VEINS = "No veins show: use a bare finger, press lightly and hold still."

@@ -1,23 +1,28 @@
 """The default method: second-order binary patterns, weighted by an SVM's view of each cell.
 
-In order: patterns, weights, code, sketch (the first pass), glass, alignment, scoring, nudge.
+In pipeline order: patterns, weights, code, sketch (the first pass), alignment and scoring, and
+then glass and body for a code that scores high.
 """
 
-from collections.abc import Sequence
+import math
 
 import numpy as np
 
-from veingate.recognition.lbp_svm import glass, nudge, scoring
+from veingate.recognition.lbp_svm import body, glass, scoring
 from veingate.recognition.lbp_svm.code import LAYOUT, Records, encode, records, weighted_signs
 from veingate.recognition.lbp_svm.patterns import COLUMNS, ROWS
 from veingate.recognition.method import Code
 from veingate.vision.finger import Finger
 from veingate.vision.frame import Floats, Image
 
-SCREEN = 2.0
-FAINT_DIRT = 22.0  # the most that dirt scores if it hardly deepens a pattern
-DEEPER_DIRT = 1200  # and what it may add for each unit of depth beyond that
-RIGID = 0.8  # of its aligned agreement, dirt keeps this much unaligned
+# A match that the glass could explain is judged by the bodies' likeness. To that are added a
+# start, the score that the glass cannot explain and the whole score's logarithm, less fineness.
+START, VEINS_WORTH, SCORE_WORTH = -16.0, 1.2, 5.8
+FINENESS_COST, PLAIN_FINENESS = 15.5, 0.5
+NO_VEINS = -2.0  # about the least that is left of a stranger's score
+# Of the score that the glass explains, some escapes being taken out, and more of finer dirt's.
+LEAK, FINE_LEAK = 0.5, 0.6
+CHANCE_VEINS = 2.0
 BATCH = 16  # templates at a time, so that the work stays in the cache
 
 
@@ -29,57 +34,48 @@ class Probe:
         self.signs = weighted_signs(self._record)[0]
         self._aligner = scoring.aligner_for(self.signs)
 
-    def scores(self, codes: Code, *, trust_glass: bool = False) -> Floats:
-        """How many standard deviations better than a stranger's each code fits."""
+    def scores(self, codes: Code) -> Floats:
+        """How many standard deviations better than a stranger's each code fits, dirt and all."""
         templates = records(codes)
         agreement = np.empty(len(templates), np.float32)
         for first in range(0, len(templates), BATCH):
-            batch = templates[first : first + BATCH]
-            patterns = weighted_signs(batch)
-            if not trust_glass:
-                patterns = glass.without_glass(self._record, self.signs, batch, patterns)
+            patterns = weighted_signs(templates[first : first + BATCH])
             agreement[first : first + BATCH] = self._aligner.agreement(patterns)
         return scoring.score(agreement, self._record["gain"] * templates["gain"])
 
-    def screened_scores(self, codes: Code) -> Floats:
-        """As `scores`, but those far below any threshold are not discounted: half the work."""
-        scores = self.scores(codes, trust_glass=True)
-        if (notable := scores > SCREEN).any():
-            scores[notable] = self.scores(codes.reshape(len(scores), -1)[notable])
-        return scores
+    def vetted(self, code: Code, score: float, *, trust_body: bool) -> float:
+        """What is left of a score if all that stayed put is dirt, or more for a like body."""
+        template = records(code)
+        pattern, slide = glass.without_glass(self._record, template)
+        agreement = self._aligner.agreement(pattern[None])
+        veins = float(scoring.score(agreement, self._record["gain"] * template["gain"])[0])
+        by_veins = veins - LEAK * max(score - veins, 0)
+        if not trust_body:
+            return by_veins
+        return max(by_veins, self._by_body(template, score, veins, slide))
 
-    def holds_after_a_nudge(self, codes: Code, scores: Sequence[float], needed: float) -> bool:
-        """Whether a finger's samples still match, should the camera have moved against dirt."""
-        for code, score in zip(codes, scores, strict=True):
-            offset = self._suspected_nudge(records(code), score) if score > needed else None
-            if offset is not None:
-                moved = nudge.moved(records(codes), offset)
-                if self.scores(moved.view(np.uint8)).max() <= needed:
-                    return False
-        return True
+    def vetted_in_place(self, code: Code, score: float) -> float:
+        """As `vetted`, supposing the worst of the glass. It is quick, and clears most matches."""
+        return self._by_body(records(code), score, NO_VEINS, 0)
 
-    def _suspected_nudge(self, template: Records, score: float) -> np.ndarray | None:
-        depth = min(self._record["depth"][0], template["depth"][0])
-        if score > FAINT_DIRT + DEEPER_DIRT * max(0, depth - nudge.SOILED_DEPTH):
-            return None
-        if depth < nudge.FILTHY_DEPTH and not nudge.is_other_shape(self._record, template):
-            return None
-        offset, rigid = nudge.best_offset(self._record, self.signs, template)
-        if depth >= nudge.SOILED_DEPTH:
-            return offset
-        aligned = self._aligner.agreement(weighted_signs(template))[0]
-        return None if rigid < RIGID * aligned else offset
+    def _by_body(self, template: Records, score: float, veins: float, slide: float) -> float:
+        # Only dirt that is in both can add to the score, so the plainer picture counts.
+        fineness = min(self._record["fineness"][0], template["fineness"][0]) / 100
+        excess = max(fineness - PLAIN_FINENESS, 0)
+        veins = max(veins - FINE_LEAK * excess * max(score - veins, 0), min(veins, CHANCE_VEINS))
+        vetted = START + body.likeness(self._record, template, slide) - FINENESS_COST * excess
+        return float(vetted + VEINS_WORTH * veins + SCORE_WORTH * math.log(max(score, 1)))
 
 
 class LbpSvm:
-    version = "3"
+    version = "4"
     code_size = LAYOUT.itemsize
 
     def encode(self, finger: Finger) -> Code:
         return encode(finger)
 
     def compare(self, code: Code, codes: Code) -> Floats:
-        return Probe(code).screened_scores(codes)
+        return Probe(code).scores(codes)
 
     def stages(self, finger: Finger) -> dict[str, Image]:
         spots = weighted_signs(records(encode(finger)))[0, ..., 0]

@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from veingate.recognition.lbp_svm import scoring, sketch, weights
+from veingate.recognition.lbp_svm import body, scoring, sketch, weights
 from veingate.recognition.lbp_svm.patterns import COLUMNS, PLANES, ROWS, find_patterns
 from veingate.recognition.method import Code
+from veingate.vision.edges import is_machined
 from veingate.vision.finger import Finger
-from veingate.vision.frame import Floats, middle
-
-AXIS_POINTS = 16
+from veingate.vision.frame import Floats
 
 Records = NDArray[np.void]
 
@@ -18,10 +17,12 @@ LAYOUT = np.dtype(
         ("sketch", "u1", sketch.SIZE),
         ("cells", "u1", (ROWS, COLUMNS // 2)),  # two cells' six bits, below two bits of trust
         ("gain", "<f4"),  # see `scoring.gain`
-        ("depth", "<f4"),
+        ("fineness", "u1"),  # in hundredths
         ("span", "<f4", 2),  # where the columns start and stop on the glass, in frame lengths
-        ("axis", "<f4", (2, AXIS_POINTS)),  # the finger's middle and half width, likewise
-        ("lean", "<f4"),  # see `Finger.lean`
+        ("axis", "<i2", (2, body.AXIS_POINTS)),  # see `body.axis_of`
+        ("shading", "i1", body.SHADING_SHAPE),
+        ("lean", "<f2"),  # see `Finger.lean`
+        ("is_machined", "?"),  # the band is the holder's, which an older edge finder could choose
     ]
 )
 
@@ -43,10 +44,11 @@ def encode(finger: Finger) -> Code:
     signs = weighted_signs(record)[0]
     record["sketch"] = sketch.sketch_of(signs)
     record["gain"] = scoring.gain(signs)
-    record["depth"] = middle(patterns.depth)
-    along, across, pixel_length, pixel_breadth = finger.placing()
+    record["fineness"] = np.clip(round(100 * patterns.fineness), 0, 255)
+    along, _, pixel_length, _ = finger.placing()
     record["span"] = along + np.array(finger.unrolled_span()) * pixel_length
-    record["axis"] = finger.axis(AXIS_POINTS) * pixel_breadth + [[across], [0]]
+    record["axis"], record["shading"] = body.axis_of(finger), body.shading_of(finger)
+    record["is_machined"] = is_machined(finger.top, finger.bottom, finger.start, finger.stop)
     record["lean"] = finger.lean()
     return record.view(np.uint8)
 

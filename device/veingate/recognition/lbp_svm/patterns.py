@@ -35,6 +35,7 @@ class Patterns:
     planes: Floats  # (row, column, plane): their signs are the code's bits
     depth: Floats  # the size of the curvature at each cell, before any levelling
     grain: Floats  # the size of what is too fine to be a vein: noise, dust, scratches
+    fineness: float  # see `_fineness`
 
 
 def find_patterns(finger: Finger) -> Patterns:
@@ -45,7 +46,7 @@ def find_patterns(finger: Finger) -> Patterns:
     planes = curvatures(_cells(smooth))
     depth = magnitude(planes)
     grain = _cells(np.abs(skin - smooth))
-    return Patterns(columns, detrended(levelled(planes, depth)), depth, grain)
+    return Patterns(columns, detrended(levelled(planes, depth)), depth, grain, _fineness(skin))
 
 
 def _on_finger(finger: Finger) -> slice:
@@ -58,6 +59,13 @@ def _on_finger(finger: Finger) -> slice:
 
 def _cells(skin: Floats) -> Floats:
     return resize(skin, ROWS, skin.shape[1] // 2)
+
+
+def _fineness(skin: Floats) -> float:
+    """The logarithm of fine curvature over broad. Tissue blurs veins, but nothing blurs dirt."""
+    cells = _cells(skin)
+    fine, broad = (middle(magnitude(curvatures(blur(cells, size)))[4:-4]) for size in (1.0, 2.55))
+    return float(np.log((fine + 1e-6) / (broad + 1e-6)))
 
 
 def denoised(skin: Floats) -> Floats:
