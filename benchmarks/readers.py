@@ -2,8 +2,8 @@
 
 usage: python -m benchmarks.readers CORPUS [--sets NAME ...] [--write]
 
-The door protocol: half of the fingers are enrolled from their first captures, every finger's
-later captures are presented through each camera, and then the halves swap.
+The door protocol: half of the fingers are enrolled from their first captures, later captures of
+all of them are presented through each camera, and then the halves swap.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from benchmarks.other_cameras import CAMERAS, Camera, level
 from veingate import Recognizer, UnusableImage, VeingateError
 from veingate.vision.finger import locate
 
+TRIES = 300  # at most, from each set for each camera
+
 
 def enrolled_halves(real: RealSet) -> list[Recognizer]:
     halves = [Recognizer(), Recognizer()]
@@ -35,14 +37,15 @@ def through(camera: Camera, real: RealSet, halves: list[Recognizer]) -> Counter[
     random, counts = np.random.default_rng(0), Counter[str]()
     # A recognizer learns its own reader, so each camera starts from the enrolment.
     recognizers = deepcopy(halves)
-    for number, own in enumerate(real.fingers):
-        for frame in split(own)[1]:
-            counts["tries"] += 1
-            with suppress(UnusableImage):
-                finger = locate(camera(level(frame, real.tip), random), "right")
-                for recognizer in recognizers:
-                    if match := recognizer.identify(finger):
-                        counts["right" if match.label == str(number) else "wrong"] += 1
+    tries = [(number, frame) for number, own in enumerate(real.fingers) for frame in split(own)[1]]
+    for index in random.permutation(len(tries))[:TRIES]:
+        number, frame = tries[index]
+        counts["tries"] += 1
+        with suppress(UnusableImage):
+            finger = locate(camera(level(frame, real.tip), random), "right")
+            for recognizer in recognizers:
+                if match := recognizer.identify(finger):
+                    counts["right" if match.label == str(number) else "wrong"] += 1
     return counts
 
 
