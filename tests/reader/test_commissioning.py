@@ -16,10 +16,11 @@ from reader.booth import SMALL, Booth
 from veingate.api.sim import SimScene
 from veingate.hardware.source import Frame
 from veingate.reader.protocol import Calibrate, EnrolLive, Progress, Watch
-from veingate.simulator import optics
+from veingate.simulator import fingers, optics
 from veingate.simulator.build import Mounting
 from veingate.simulator.scene import Placement, Scene
 from veingate.vision.calibration import Calibration
+from veingate.vision.geometry import Geometry
 from veingate.vision.liveness import bell_falloff
 
 
@@ -119,6 +120,26 @@ def test_a_wrong_view_is_corrected_if_an_enrolled_finger_proves_the_new_one():
         booth.enrol("ana", 1)
         booth.calibrate(finger=1)
         assert works(booth)
+
+
+@pytest.mark.parametrize("tip", ["right", "down"])
+def test_a_finger_enrolled_elsewhere_shows_that_the_new_camera_is_mirrored_and_further_off(tip):
+    with Booth(mounting=Mounting(mirror=True), wrap=WideLens, tip=tip) as booth:
+        captures = [fingers.capture(1, pose) for pose in range(3)]
+        booth.enrol("ana", [np.rot90(one, -(tip == "down")).copy() for one in captures])
+        result = booth.calibrate(finger=1)
+        assert "mirrored" in found(result)["enrolled finger"]["detail"]
+        assert works(booth)
+
+
+@pytest.mark.parametrize("tip", ["right", "left", "up", "down"])
+@pytest.mark.parametrize("rotate", [0, 90])
+def test_mirroring_a_view_flips_it_from_edge_to_edge(rotate, tip):
+    view, sensed = (
+        Geometry(rotate, False, (0.1, 0.2, 0.7, 0.9), tip),
+        np.arange(200).reshape(10, 20),
+    )
+    assert np.array_equal(view.mirrored().arrange(sensed), view.arrange(sensed)[::-1])
 
 
 @pytest.mark.parametrize(("halo", "seed"), [(0, 0), (0.1, 5), (1, 6), (200, 0)])

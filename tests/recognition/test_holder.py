@@ -60,13 +60,12 @@ def test_a_wall_that_was_enrolled_admits_nobody_and_is_set_aside_once_it_has_sta
     assert label_of(recognizer, HAND_CUT.beside(capture(1, 4), 1)) == "ana"
 
 
-def test_a_stored_sample_of_a_straight_wall_matches_nothing_and_asks_for_attention():
+def test_a_stored_sample_of_a_straight_wall_matches_nothing_and_is_set_aside():
     finger, gallery = locate(capture(1), "right"), Gallery(ReaderSettings())
     top, bottom = (np.full(320, row, np.float32) for row in (70, 170))
     wall = replace(finger, top=top, bottom=bottom)
     gallery.load([Template("ana/right-index", [gallery.reencode(pack_band(wall)).code], [])])
     assert gallery.examine(finger).match is None
     assert gallery.set_aside == ["ana/right-index"]
-    assert "show the holder" in gallery.attention[0]
     gallery.forget(["ana/right-index"])
-    assert gallery.attention == []
+    assert gallery.set_aside == []

@@ -14,8 +14,9 @@ from veingate.errors import VeingateError
 def calibrate(forget: bool, as_json: bool) -> None:
     """Fit the reader to its camera and LEDs.
 
-    It needs the empty glass, then any one live finger for about ten seconds. The result is stored
-    and used at once. Enrolled fingers keep working, and nobody is let in meanwhile.
+    It needs the empty glass, then any one live finger for about twenty seconds. Use an enrolled
+    one if there is any. The result is stored and used at once. Enrolled fingers keep working, and
+    nobody is let in meanwhile.
     """
     if forget:
         ask(ForgetCalibration())
@@ -24,6 +25,7 @@ def calibrate(forget: bool, as_json: bool) -> None:
     result = ask(Calibrate(), lambda prompt: say(prompt.text, err=as_json))
     findings = result["findings"]
     rows = ([one["name"], one["ok"], one["detail"]] for one in findings)
-    report(result, as_json, "", *table(["CHECK", "OK", "FOUND"], rows), "", "Stored, and in use.")
+    outcome = "Stored, and in use." if result["stored"] else "Not stored."
+    report(result, as_json, "", *table(["CHECK", "OK", "FOUND"], rows), "", outcome)
     if remedies := [f"{one['name']}: {one['remedy']}" for one in findings if not one["ok"]]:
         raise VeingateError("\n".join(remedies))

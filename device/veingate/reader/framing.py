@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,14 +9,15 @@ from msgspec.structs import replace
 from veingate.errors import UnusableImage, VeingateError
 from veingate.reader.gallery import Gallery
 from veingate.reader.selftest import Finding, finding
+from veingate.recognition.survey import Survey
 from veingate.vision import calibration_fits as fits
 from veingate.vision.exposure import LEDS
 from veingate.vision.finger import locate
 from veingate.vision.frame import Image
-from veingate.vision.geometry import WHOLE, Geometry
+from veingate.vision.geometry import WHOLE, Geometry, Rotation
 from veingate.vision.presence import Glass
 
-ROTATIONS: tuple[Literal[0, 90, 180, 270], ...] = (0, 90, 180, 270)
+ROTATIONS: tuple[Rotation, ...] = (0, 90, 180, 270)
 CLEAR_TAPER = 0.06  # a finger that tapers less than this says less than the order of the LEDs does
 KEPT = "; kept for the enrolled fingers (if they are refused, calibrate with one of them)"
 
@@ -25,24 +25,33 @@ KEPT = "; kept for the enrolled fingers (if they are refused, calibrate with one
 def choose_geometry(
     best: Geometry, in_use: Geometry, even: Image, gallery: Gallery
 ) -> tuple[Geometry, list[Finding]]:
-    """Enrolled fingers are tied to the view that they were enrolled in, so that view stays.
+    """An enrolled finger proves a view, and shows whether it is mirrored and at what scale.
 
-    The one exception is a view in which an enrolled finger fails, while the best one works.
+    Any other finger proves nothing, so a door that has people keeps the view that it has.
     """
-
-    def is_known(geometry: Geometry) -> bool:
-        with suppress(UnusableImage):
-            return gallery.examine(locate(geometry.arrange(even), "right")).match is not None
-        return False
-
-    geometry, note = best, ""
-    is_new = not np.array_equal(best.arrange(even), in_use.arrange(even))
-    if len(gallery) and is_new and (is_known(in_use) or not is_known(best)):
-        geometry, note = in_use, KEPT
+    geometry, note, findings = in_use if len(gallery) else best, "", []
+    for view in (best, in_use) if len(gallery) else ():
+        if known := _survey(view, even, gallery):
+            geometry = view.mirrored() if known.mirrored else view
+            findings = [_describe(known, geometry)]
+            break
+    if not findings and not np.array_equal(best.arrange(even), geometry.arrange(even)):
+        note = KEPT
     turn = f"turned by {geometry.rotate} degrees, the fingertip points {geometry.tip}"
     crop = "from ({:.2f}, {:.2f}) to ({:.2f}, {:.2f})".format(*geometry.crop)
     crop = "the whole picture" if geometry.crop == WHOLE else crop
-    return geometry, [finding("orientation", turn + note), finding("crop", crop)]
+    return geometry, [finding("orientation", turn + note), finding("crop", crop), *findings]
+
+
+def _survey(view: Geometry, even: Image, gallery: Gallery) -> Survey | None:
+    with suppress(UnusableImage):
+        return gallery.survey(view.arrange(even))
+    return None
+
+
+def _describe(known: Survey, geometry: Geometry) -> Finding:
+    mirror = "the camera's picture is mirrored" if geometry.mirror else "no mirroring"
+    return finding("enrolled finger", f"{known.scale:.2f} times its size at enrolment; {mirror}")
 
 
 def best_geometry(glass: Glass, even: Image, singles: Sequence[Image], *, mirror: bool) -> Geometry:

@@ -2,12 +2,17 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from veingate.errors import VeingateError
 from veingate.reader.protocol import ReaderSettings, Sample, Template
 from veingate.recognition.recognizer import Finding, Recognizer
+from veingate.recognition.survey import Survey
 from veingate.vision.finger import Finger
 from veingate.vision.frame import Image
+from veingate.vision.geometry import QUARTER_TURNS
 
 ATTEMPTS = 2  # pictures that one placement may have searched for; the risk holds over them all
 
@@ -30,11 +35,8 @@ class Gallery:
 
     @property
     def attention(self) -> list[str]:
-        counts = {
-            "Stored fingers that cannot be read": len(self._unreadable),
-            "Stored fingers that show the holder instead": len(self.set_aside),
-        }
-        return [f"{what}: {count}. Enrol them again." for what, count in counts.items() if count]
+        count = len(self._unreadable)
+        return [f"Stored fingers that cannot be read: {count}. Enrol them again."] if count else []
 
     @property
     def set_aside(self) -> list[str]:
@@ -46,7 +48,8 @@ class Gallery:
         return self._recognizer.export_rig()
 
     def import_rig(self, packed: bytes) -> None:
-        with self._checking, self._searching:
+        """What cannot be read is learned again."""
+        with self._checking, self._searching, suppress(VeingateError):
             self._recognizer.import_rig(packed)
 
     def load(self, templates: Iterable[Template]) -> None:
@@ -70,6 +73,12 @@ class Gallery:
     def examine(self, finger: Finger) -> Finding:
         with self._searching:
             return self._recognizer.examine(finger, frames=ATTEMPTS)
+
+    def survey(self, picture: Image) -> Survey | None:
+        """The picture's fingertip points right."""
+        frame = np.rot90(picture, -QUARTER_TURNS[self._recognizer.tip])
+        with self._searching:
+            return self._recognizer.survey(np.ascontiguousarray(frame))
 
     def sample(self, image: Image | Finger, levels: Iterable[float] = ()) -> Sample:
         return Sample(*self._recognizer.sample(image, [float(level) for level in levels]))

@@ -26,6 +26,7 @@ from veingate.reader.protocol import (
     EnrolLive,
     Health,
     Record,
+    RigLearned,
     Setup,
     Watch,
 )
@@ -112,6 +113,7 @@ class Loop:
         self._calibration_note = ""
         self._health = Health(reading=False)
         self._health_due = -math.inf
+        self._rig = gallery.export_rig()
         self._sightings: Sightings | None = None
 
     def submit(self, task: Task) -> None:
@@ -246,8 +248,12 @@ class Loop:
                 *self._sentry.attention,
                 *self._gallery.attention,
             ],
+            set_aside=self._gallery.set_aside,
         )
         now = self._clock.monotonic()
+        if (rig := self._gallery.export_rig()) != self._rig:
+            self._rig = rig
+            self._send(RigLearned(rig))
         if health != self._health or now >= self._health_due:
             self._health, self._health_due = health, now + HEARTBEAT_SECONDS
             seen_at = self._sightings.latest if self._sightings else None

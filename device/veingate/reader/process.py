@@ -43,6 +43,8 @@ class Process:
         assert isinstance(setup, Setup)
         cv2.setNumThreads(1)
         self._gallery = Gallery(setup.reader)
+        if setup.rig:
+            self._gallery.import_rig(setup.rig)
         self._wire.send(Hello(self._gallery.code_version))
         self._start(setup)
         while True:

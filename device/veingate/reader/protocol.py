@@ -113,6 +113,7 @@ class Setup(Message):
     pins: Pins
     calibration: bytes | None
     scene: Any  # None on real hardware, and otherwise as in `Stage`
+    rig: bytes | None = None  # the latest `RigLearned`
 
 
 class UseCalibration(Message):
@@ -174,8 +175,15 @@ class Health(Message):
     reading: bool  # the gallery is loaded and the camera delivers
     faults: list[str] = []  # raise an alarm: the camera, a dead LED
     attention: list[str] = []  # for `status` alone: dirty glass, a fading LED
+    set_aside: list[str] = []  # labels whose samples show the holder, and so match nothing
     # Between a `Verdict` and `Lifted`, this is the time of a recent frame that showed the finger.
     finger_seen_at: float | None = None
+
+
+class RigLearned(Message):
+    """What the reader now knows of its holder, for the door to keep and give back in `Setup`."""
+
+    rig: bytes
 
 
 class Placed(Message):
@@ -224,4 +232,4 @@ class JobFailed(VeingateError):
         self.label = label
 
 
-ToDoor = Hello | Health | Placed | Verdict | Lifted | Progress | Done | Failed
+ToDoor = Hello | Health | RigLearned | Placed | Verdict | Lifted | Progress | Done | Failed

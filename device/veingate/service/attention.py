@@ -46,9 +46,13 @@ def about_reader(reader: Supervisor, roster: Roster) -> Iterator[str]:
         return
     if stale := len(session.gallery.stale):
         yield f"The codes of {stale:,} fingers are being rebuilt; they cannot match."
-    holders = map(roster.holder, session.gallery.unusable.copy())
-    if damaged := sorted(f"{held[0].id} ({held[1].name})" for held in holders if held):
-        yield f"Damaged samples, to enrol again with --replace: {some(damaged)}."
+    for problem, labels in (
+        ("Damaged samples", session.gallery.unusable.copy()),
+        ("Samples that show the reader's holder and no finger", reader.health.set_aside),
+    ):
+        holders = map(roster.holder, labels)
+        if named := sorted(f"{held[0].id} ({held[1].name})" for held in holders if held):
+            yield f"{problem}, to enrol again with --replace: {some(named)}."
 
 
 def about_people(

@@ -78,6 +78,7 @@ class DoorProcess:
             config,
             directory,
             storage,
+            writer,
             new_gallery=partial(GallerySync, directory, journal, storage, writer),
             darken=partial(darken, rig.pin_factory, config.pins),
             scene=rig.scene,

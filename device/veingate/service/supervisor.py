@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from veingate.config import Config
@@ -16,6 +17,7 @@ from veingate.service.gallery_sync import GallerySync
 from veingate.service.reader_child import ReaderChild, spawn
 from veingate.service.reader_session import ReaderSession
 from veingate.store.storage import Storage
+from veingate.store.writer import Writer
 from veingate.threads import in_thread, run_together
 
 RESTART_SECONDS = 2.0  # the least time from one start to the next, after a failure
@@ -39,6 +41,7 @@ class Supervisor:
         config: Config,
         directory: Directory,
         storage: Storage,
+        writer: Writer,
         new_gallery: Callable[[], GallerySync],
         darken: Callable[[], None],
         scene: Any,
@@ -49,9 +52,10 @@ class Supervisor:
         self.session: ReaderSession | None = None
         self.scene = scene
         self._config, self._directory, self._storage = config, directory, storage
-        self._new_gallery, self._darken = new_gallery, darken
+        self._writer, self._new_gallery, self._darken = writer, new_gallery, darken
         self._is_end_expected = False
         self._calibration: bytes | None = None
+        self._holder: bytes | None = None
 
     @property
     def pid(self) -> int | None:
@@ -100,7 +104,7 @@ class Supervisor:
         process, connection = await in_thread(spawn)
         child = ReaderChild(process, *await asyncio.open_unix_connection(sock=connection))
         try:
-            await in_thread(self._read_calibration)
+            await in_thread(self._read_rig)
             await self._listen(self._set_up(child))
             self._hear(STARTING if self._is_end_expected else STOPPED)
             self._hear(protocol.Lifted())
@@ -109,16 +113,27 @@ class Supervisor:
             with suppress(VeingateError):  # The next reader reports a pin that it cannot have.
                 await in_thread(self._darken)
 
-    def _read_calibration(self) -> None:
-        """While the database is unusable, the one that was read last will do."""
+    def _read_rig(self) -> None:
+        """While the database is unusable, what was read last will do."""
         with suppress(VeingateError), self._storage.reading() as records:
             self._calibration = records.rig_record("calibration")
+            self._holder = records.rig_record("holder")
+
+    def _keep_holder(self, holder: bytes) -> None:
+        with suppress(VeingateError):  # The next reader learns it again.
+            self._writer.write(lambda records: records.put_rig_record("holder", holder))
 
     def _set_up(self, child: ReaderChild) -> ReaderSession:
         config, scene = self._config, self.scene
         child.send(
             protocol.Setup(
-                config.reader, config.camera, config.light, config.pins, self._calibration, scene
+                config.reader,
+                config.camera,
+                config.light,
+                config.pins,
+                self._calibration,
+                scene,
+                self._holder,
             )
         )
         self.session = session = ReaderSession(
@@ -134,6 +149,11 @@ class Supervisor:
     async def _listen(self, session: ReaderSession) -> None:
         """Returns when the reader has died. Its gallery is kept in step until then."""
         hello: asyncio.Future[str] = asyncio.Future()
+        lessons: asyncio.Queue[bytes] = asyncio.Queue()
+
+        async def keep_lessons() -> None:
+            while True:
+                await in_thread(partial(self._keep_holder, await lessons.get()))
 
         async def sync_gallery() -> None:
             await session.gallery.run(session.child, await hello)
@@ -142,13 +162,15 @@ class Supervisor:
             async for message in session.child.listen():
                 if isinstance(message, protocol.Hello):
                     hello.set_result(message.code_version)
+                elif isinstance(message, protocol.RigLearned):
+                    lessons.put_nowait(message.rig)
                 else:
                     self._hear(message)
             session.child.kill()
             raise EOFError
 
         with suppress(EOFError):
-            await run_together(hear_all(), sync_gallery())
+            await run_together(hear_all(), sync_gallery(), keep_lessons())
 
     def _hear(self, message: protocol.ToDoor) -> None:
         if isinstance(message, Health) and message != self.health:

@@ -20,7 +20,7 @@ from veingate.values import Value
 
 Record = TypeVar("Record")
 # What the reader knows of its own rig. The door keeps each as opaque bytes, and in no backup.
-RigRecord = Literal["calibration"]
+RigRecord = Literal["calibration", "holder"]
 
 
 class Samples(Value):
