@@ -1,8 +1,8 @@
 """Live enrolment as an admin meets it, and what the door learns afterwards."""
 
 import base64
+import re
 import signal
-import time
 
 from harness import eventually
 from recognition.changing import changed
@@ -19,9 +19,14 @@ def start_enrolling(door, *fingers):
 
 
 def place_until(door, seed, done):
+    def prompts():
+        return len(re.findall(r"^\d of \d:", door.folder.with_name("transcript").read_text(), re.M))
+
+    eventually(prompts)
     for pose in range(12):
+        asked = prompts()
         assert door.present(seed, pose)["reason"] == "enrolling"
-        time.sleep(0.5)
+        eventually(lambda asked=asked: prompts() > asked or done())
         if done():
             return
 

@@ -123,3 +123,8 @@ def test_each_holder_of_an_id_that_is_given_out_again_keeps_a_history_of_their_o
     assert added == ["4 (former)", "4 (former 2)", "4"]
     door.run("person", "forget", "4", "--yes")
     assert [event["person"] for event in door.events("--kind", "person-added")] == [None, None, "4"]
+
+
+def test_a_null_note_head_does_not_make_a_new_id(door):
+    door.add("zed")
+    assert "taken by" in door.refused("person", "add", "ze\U0001d159d", "--name", "Other")

@@ -104,6 +104,14 @@ class ControlSocket:
         self._path.unlink(missing_ok=True)
 
     async def run(self) -> None:
+        try:
+            await self._accept_for_ever()
+        finally:
+            for conversation in self._conversations:
+                conversation.cancel()
+            await asyncio.gather(*self._conversations, return_exceptions=True)
+
+    async def _accept_for_ever(self) -> None:
         """Callers are identified one at a time, so those with no role cannot use up descriptors."""
         while True:
             try:

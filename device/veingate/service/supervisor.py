@@ -30,6 +30,10 @@ class LookingAway:
     """The reader is about to do a job during which it does not watch for fingers."""
 
 
+class ReaderEnded(Exception):
+    """Ends the tasks that serve one reader."""
+
+
 Sighting = protocol.ToDoor | LookingAway
 
 
@@ -106,9 +110,9 @@ class Supervisor:
         try:
             await in_thread(self._read_rig)
             await self._listen(self._set_up(child))
+        finally:
             self._hear(STARTING if self._is_end_expected else STOPPED)
             self._hear(protocol.Lifted())
-        finally:
             await child.reap()
             with suppress(VeingateError):  # The next reader reports a pin that it cannot have.
                 await in_thread(self._darken)
@@ -167,9 +171,9 @@ class Supervisor:
                 else:
                     self._hear(message)
             session.child.kill()
-            raise EOFError
+            raise ReaderEnded
 
-        with suppress(EOFError):
+        with suppress(ReaderEnded):
             await run_together(hear_all(), sync_gallery(), keep_lessons())
 
     def _hear(self, message: protocol.ToDoor) -> None:

@@ -157,6 +157,9 @@ class Database:
         except DiskTrouble:
             self.close()  # a connection made while the disk was read-only would stay so
             raise
+        finally:
+            if not self._is_taken_over:  # Only the door may keep others out between transactions.
+                self.close()
 
     def scrub(self) -> None:
         """Leave no copy of a deleted row: freed pages are zeroed, and the WAL is emptied."""

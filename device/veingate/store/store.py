@@ -80,7 +80,6 @@ class Store:
             if version < 2:
                 records.put_rules(records.require(SITE_RULES, Rules))  # One record held them all.
                 seal_old_details(records.connection, records.chain())
-        self.database.close()
 
 
 def copy_for_another_rig(original: Path, copy: Path) -> None:
