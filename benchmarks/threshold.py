@@ -136,7 +136,7 @@ def holder(sets: list[RealSet]) -> Rows:
     yield "Beside the finger", "Wrongly admitted", "Refused", "Empty reader taken for a finger"
     for kind, (name, part) in enumerate(HOLDERS.items()):
         counts = Counter[str]()
-        for seed, fingers in enumerate(map(chosen, sets * 2), kind * len(sets) * 2):
+        for seed, fingers in enumerate(map(chosen, sets), kind * len(sets)):
             scene = partial(part.beside, seed=seed)
             counts += at_the_door(fingers, scene, scene)
         yield name, *summary(counts), f"{sum(passes_empty(part, n) for n in range(100))} of 100"
