@@ -18,7 +18,7 @@ from veingate.store.storage import Storage
 from veingate.store.writer import Writer
 from veingate.threads import in_thread, run_together
 
-PAGE = 100  # people in one message
+PAGE = 25  # people in one message, which bounds the memory that loading takes
 REBUILD_PAGE = 20
 RETRY_SECONDS = 1.0
 
