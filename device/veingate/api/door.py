@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
@@ -17,12 +18,15 @@ from veingate.errors import VeingateError
 
 if TYPE_CHECKING:
     from veingate.access.events import Kind
+    from veingate.access.latches import Latches
     from veingate.api.ports import DoorControl
     from veingate.journal.journal import Journal
     from veingate.store.latch_keeper import LatchKeeper
     from veingate.wall_clock import WallClock
 
 MAX_HOLD_DAYS = 365
+LOCKED_MEANWHILE = "A lockdown was ordered meanwhile, so the door stays in lockdown."
+ALARM_MEANWHILE = "An alarm was raised meanwhile, so none was cleared. See `veingate status`."
 
 
 class Commanded(DoorState, kw_only=True):
@@ -101,9 +105,10 @@ class DoorHandlers:
     @handles(Normal)
     def normal(self, request: Normal, call: Call) -> Commanded:
         keeper = self._latch_keeper
-        apply = partial(self._apply, machine.Normal(), "normal", call)
+        check = _unless_changed(lambda: self._door.lockdowns_ordered, LOCKED_MEANWHILE)
+        apply = partial(self._apply, machine.Normal(), "normal", call, check)
         if self._door.door.lockdown:
-            state = keeper.release(replace(keeper.latches, lockdown=False), apply)
+            state = self._release(apply, check, call, lockdown=False)
             if not keeper.has_database:
                 state = replace(state, stored=False)
         else:
@@ -113,14 +118,12 @@ class DoorHandlers:
 
     @handles(ClearAlarms)
     def clear_alarms(self, request: ClearAlarms, call: Call) -> Commanded:
+        check = _unless_changed(lambda: self._door.alarms_raised, ALARM_MEANWHILE)
         keeper, door = self._latch_keeper, self._door.door
-        apply = partial(self._apply, machine.ClearAlarms(), "alarms-cleared", call)
+        apply = partial(self._apply, machine.ClearAlarms(), "alarms-cleared", call, check)
         if door.switches.tamper_open:
             raise VeingateError(machine.CASE_OPEN)
-        if door.tampered:
-            state = keeper.release(replace(keeper.latches, tampered=False), apply)
-        else:
-            state = apply()
+        state = self._release(apply, check, call, tampered=False) if door.tampered else apply()
         keeper.settle()
         return state
 
@@ -141,8 +144,33 @@ class DoorHandlers:
         if not self._door.drives_relay:
             raise VeingateError("The access panel works the lock, so unlock the door from there.")
 
-    def _apply(self, command: machine.Input, kind: Kind, call: Call, **detail: object) -> Commanded:
+    def _release(
+        self, apply: Callable[[], Commanded], check: Callable[[], None], call: Call, **ended: bool
+    ) -> Commanded:
+        """The disk may take any time, so the order must still stand before and after the write."""
+
+        def fewer(latches: Latches) -> Latches:
+            call.check_connected()
+            check()
+            return replace(latches, **ended)
+
+        def put_in_force() -> Commanded:
+            call.check_connected()
+            return apply()
+
+        return self._latch_keeper.release(fewer, put_in_force)
+
+    def _apply(
+        self,
+        command: machine.Input,
+        kind: Kind,
+        call: Call,
+        check: Callable[[], None] | None = None,
+        **detail: object,
+    ) -> Commanded:
         def in_relay_loop() -> Commanded:
+            if check:
+                check()
             was = self._door.door.mode
             self._door.apply(
                 command, partial(self._journal.record, kind, None, call.name, **detail)
@@ -150,3 +178,14 @@ class DoorHandlers:
             return Commanded(**asdict(self._door.state()), was=was)
 
         return self._door.call(in_relay_loop)
+
+
+def _unless_changed(count: Callable[[], int], refusal: str) -> Callable[[], None]:
+    """Makes a check that refuses once the count is no longer what it is now."""
+    at_first = count()
+
+    def check() -> None:
+        if count() != at_first:
+            raise VeingateError(refusal)
+
+    return check

@@ -20,6 +20,8 @@ class DoorControl(Protocol):
 
     door: Door
     drives_relay: bool
+    lockdowns_ordered: int
+    alarms_raised: int
     turns: Feed[float]
 
     def state(self) -> DoorState: ...

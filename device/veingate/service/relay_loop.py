@@ -33,7 +33,7 @@ SELF_CLEARING: set[machine.Alarm] = {"fault", "held-open"}  # No admin needs to 
 
 
 class RelayLoop:
-    """Other threads may read `door` and `state`, and reach the rest through `post` and `call`."""
+    """Other threads may read `door`, `state` and the counts. The rest needs `post` or `call`."""
 
     def __init__(
         self,
@@ -51,6 +51,7 @@ class RelayLoop:
         self.drives_relay = drives_relay  # This is false while an access panel owns the lock.
         if not drives_relay:  # Only the panel knows when the door may be open.
             settings = replace(settings, forced_open_alarm=False, held_open_seconds=math.inf)
+        self.lockdowns_ordered = self.alarms_raised = 0  # Both count repeats too.
         self.turns: Feed[float] = Feed()  # the monotonic time of each
         self.changes: Feed[None] = Feed()  # of the door's state, faults or trust in its clock
         self._pins, self._settings, self._directory = pins, settings, directory
@@ -141,6 +142,10 @@ class RelayLoop:
         now, before = time.monotonic(), self.door
         self.door = door = machine.step(before, happening, now, self._settings)
         self._pins.drive_relay(self.unlocked, now)
+        if isinstance(happening, machine.Lockdown):
+            self.lockdowns_ordered += 1
+        if door.switches.tamper_open and not before.switches.tamper_open:
+            self.alarms_raised += 1
         if isinstance(happening, machine.ClearAlarms):
             self._uncleared = frozenset()
         if cause:
@@ -180,4 +185,5 @@ class RelayLoop:
         for alarm in sorted(were ^ are | again):
             if alarm in are and alarm not in SELF_CLEARING:
                 self._uncleared |= {alarm}
+                self.alarms_raised += 1
             self._journal.record("alarm" if alarm in are else "alarm-ended", alarm=alarm)

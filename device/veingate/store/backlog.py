@@ -60,12 +60,13 @@ class Backlog:
         self.restrictions = list(self._copied.restrictions)
         self.latches = self._copied.latches  # as they are in force
         self.stored_latches = Latches()
+        self.is_releasing = False  # A write that ends a latch is under way.
         self.events: list[Event] = []
         self.lost_events = self._copied.events
 
     @property
     def has_unsaved_latches(self) -> bool:
-        return self.latches != self.stored_latches
+        return self.is_releasing or self.latches != self.stored_latches
 
     @property
     def is_urgent(self) -> bool:

@@ -45,12 +45,21 @@ class LatchKeeper:
             self._backlog.latches = latches
             self._writer.wake()
 
-    def release(self, fewer: Latches, put_in_force: Callable[[], Result]) -> Result:
-        """Ending a latch widens access, so that is stored before it is put in force."""
+    def release(
+        self, fewer: Callable[[Latches], Latches], put_in_force: Callable[[], Result]
+    ) -> Result:
+        """Ending a latch widens access, so that is stored before it is put in force.
+
+        Either function may refuse. The latches that are still in force are then stored again.
+        """
 
         def job() -> Result:
-            self._save(fewer)
-            return put_in_force()
+            self._backlog.is_releasing = True
+            try:
+                self._save(fewer(self.latches))
+                return put_in_force()
+            finally:
+                self._backlog.is_releasing = False
 
         return self._writer.do(job)
 
