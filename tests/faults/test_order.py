@@ -6,7 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import eventually
-from veingate.api.door import ClearAlarms, Lockdown, Normal
+from veingate.access.details import Details
+from veingate.api.backup import Backup, Restore
+from veingate.api.door import ClearAlarms, Lockdown, Normal, Unlock
+from veingate.api.log import Why
+from veingate.api.people import EditPerson, Resume, ShowPerson, Suspend
+from veingate.api.rules import SetGroup, SetSchedule, ShowRules
 from veingate.errors import VeingateError
 
 # While the file `stall` exists, each transaction waits. Other files show how far things have got.
@@ -109,3 +114,45 @@ def test_a_second_tamper_outlasts_an_earlier_clear(door, disk):
         clear.result()
     assert "tamper" in door.status()["alarms"]
     assert not door.ask(ClearAlarms())["alarms"]
+
+
+def overtake(door, disk, earlier, later, upload=None):
+    """The writer is stuck on an event while both requests arrive. Returns the first's future."""
+    disk.stall()
+    disk.until("stuck", door.ask, Unlock(0.1))
+    first = disk.until("queued", door.ask, earlier, upload=upload)
+    second = disk.until("settling", door.ask, later)
+    disk.thaw()
+    second.result()
+    return first
+
+
+def test_a_suspension_outlasts_an_earlier_resume_or_restore(door, disk):
+    door.add("ana")
+    door.add("ben")
+    pages = []
+    door.ask(Backup(), pages.append)
+    door.ask(Suspend(["ana"]))
+    restore = Restore(door.ask(Restore(), upload=pages))
+    for earlier, upload in (Resume(["ana"]), None), (restore, pages):
+        with pytest.raises(VeingateError, match="later command took access away"):
+            overtake(door, disk, earlier, Suspend(["ana"]), upload).result()
+        assert door.ask(ShowPerson("ana"))["suspended"]
+    assert not overtake(door, disk, Resume(["ana"]), Suspend(["ben"])).result()[0]["suspended"]
+
+
+def test_an_earlier_end_and_fewer_hours_outlast_earlier_widenings(door, disk):
+    def until(year):
+        return EditPerson("ana", Details(valid_until=f"{year}-01-01"))
+
+    def hours(end):
+        return SetSchedule("days", f"daily 08:00-{end}:00")
+
+    door.ask(hours(18))
+    door.ask(SetGroup("staff", "days"))
+    door.add("ana", None, "--group", "staff", "--valid-until", "2040-01-01")
+    for earlier, later in (until(2045), until(2035)), (hours(22), hours(12)):
+        with pytest.raises(VeingateError, match="later command took access away"):
+            overtake(door, disk, earlier, later).result()
+    assert door.ask(Why("ana", "2036-01-01 10:00"))["reason"] == "expired"
+    assert door.ask(ShowRules())["schedules"][0]["hours"].endswith("08:00-12:00")

@@ -1,7 +1,8 @@
 """People and rules in memory, kept in step with the database without the door waiting for it.
 
 Whatever widens access is stored first and holds afterwards. Whatever narrows it holds at once and
-is stored afterwards, for as many tries as that takes.
+is stored afterwards, for as many tries as that takes. It may so overtake a change that is waiting
+for the disk. That change is then refused if it is to the same person, or if both are to the rules.
 """
 
 import threading
@@ -17,11 +18,12 @@ from veingate.feed import Feed
 from veingate.journal.journal import Journal
 from veingate.store.backlog import Backlog, outstanding
 from veingate.store.records import Records, Revised
-from veingate.store.writer import Writer
+from veingate.store.writer import OVERTAKEN, Writer
 from veingate.wall_clock import WallClock
 
 Build = Callable[[Roster], Change]
 AlsoWrite = Callable[[Records], None]
+RULES = "rules"  # It stands for the rules in a set of people's UUIDs.
 PARTLY_DONE = (
     "Only what takes access away is in force. The rest could not be saved, so it was not done: "
     "repeat the command when the disk is mended."
@@ -46,6 +48,7 @@ class Directory:
         self._clock, self._journal, self._backlog, self._writer = clock, journal, backlog, writer
         self._stored = Roster()
         self._provisional: list[Restriction] = []
+        self._narrowed_since: dict[object, set[str]] = {}  # for each change that is under way
         self._lock = threading.Lock()  # It is never held across I/O.
 
     @property
@@ -57,6 +60,7 @@ class Directory:
         """They are in force at once. This raises if they cannot be stored soon."""
         with self._updating():
             self._backlog.revocations += revocations
+            self._note_narrowed({revocation.person for revocation in revocations})
         self._writer.settle()
 
     def change(self, build: Build, also: AlsoWrite | None = None) -> Change:
@@ -64,6 +68,15 @@ class Directory:
 
         `build` may be called twice. If anyone is erased, this waits until no copy is left.
         """
+        with self._watching() as narrowed:
+            return self._change(build, also, narrowed)
+
+    def commit(self, build: Build, also: AlsoWrite | None = None) -> Change:
+        """Builds a change from the stored roster, and stores it with whatever `also` writes."""
+        with self._watching() as narrowed:
+            return self._commit(build, also, narrowed)
+
+    def _change(self, build: Build, also: AlsoWrite | None, narrowed: set[str]) -> Change:
         roster = self.roster
         change = build(roster)
 
@@ -72,25 +85,26 @@ class Directory:
 
         restriction = Restriction.of(change, roster)
         if restriction and restriction.is_whole and also is None:
-            with self._updating():
-                self._backlog.restrictions.append(restriction)
+            self._restrict(restriction)
             self._writer.settle()
             return change
         done = (
-            self._commit_mixed(restriction, rebuild, also)
+            self._commit_mixed(restriction, rebuild, also, narrowed)
             if restriction
-            else self.commit(rebuild, also)
+            else self._commit(rebuild, also, narrowed)
         )
         if done.former:
             self._writer.settle()
         return done
 
-    def commit(self, build: Build, also: AlsoWrite | None = None) -> Change:
-        """Builds a change from the stored roster, and stores it with whatever `also` writes."""
-
+    def _commit(self, build: Build, also: AlsoWrite | None, narrowed: set[str]) -> Change:
         def job() -> Change:
             stored = self._stored
             change, now = build(stored), self._clock.time()
+            if (change.rules and RULES in narrowed) or any(
+                person.uuid in narrowed for person in change.people
+            ):
+                raise DiskTrouble(OVERTAKEN)
             change.people = [renewed(stored.people.get(p.uuid), p, now) for p in change.people]
             after, revised = self._write(change, also, is_urgent=False)
             with self._updating(revised):
@@ -99,17 +113,18 @@ class Directory:
 
         return self._writer.commit(job)
 
-    def _commit_mixed(self, narrowing: Restriction, build: Build, also: AlsoWrite | None) -> Change:
+    def _commit_mixed(
+        self, narrowing: Restriction, build: Build, also: AlsoWrite | None, narrowed: set[str]
+    ) -> Change:
         """The narrowing part holds while the whole is stored, and is kept if that fails."""
         with self._updating():
             self._provisional.append(narrowing)
         try:
-            self._writer.check_not_stalled()
-            return self.commit(build, also)
+            self._writer.probe_disk()
+            return self._commit(build, also, narrowed)
         except DiskTrouble as error:
             cause = str(error)
-            with self._updating():
-                self._backlog.restrictions.append(narrowing)
+            self._restrict(narrowing)
         finally:
             with self._updating():
                 self._provisional.remove(narrowing)
@@ -118,6 +133,30 @@ class Directory:
         except DiskTrouble as error:
             cause = str(error)
         raise DiskTrouble(f"{PARTLY_DONE}\n{cause}")
+
+    def _restrict(self, restriction: Restriction) -> None:
+        people = {person.uuid for person, _ in restriction.people} | restriction.former.keys()
+        with self._updating():
+            self._backlog.restrictions.append(restriction)
+            self._note_narrowed(people | {RULES} if restriction.rules else people)
+
+    def _note_narrowed(self, records: set[str]) -> None:
+        """The caller holds the lock."""
+        self._backlog.narrowings += 1
+        for narrowed in self._narrowed_since.values():
+            narrowed.update(records)
+
+    @contextmanager
+    def _watching(self) -> Iterator[set[str]]:
+        """Gives a set that collects whatever is narrowed during the block."""
+        key = object()
+        with self._lock:
+            narrowed = self._narrowed_since[key] = set()
+        try:
+            yield narrowed
+        finally:
+            with self._lock:
+                del self._narrowed_since[key]
 
     # For the writer's thread
 

@@ -58,6 +58,7 @@ class Backlog:
         self.is_final = False
         self.revocations = list(self._copied.revocations)
         self.restrictions = list(self._copied.restrictions)
+        self.narrowings = 0  # how often either of those two has been added to
         self.latches = self._copied.latches  # as they are in force
         self.stored_latches = Latches()
         self.is_releasing = False  # A write that ends a latch is under way.

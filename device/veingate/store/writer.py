@@ -24,6 +24,10 @@ LARGE_CHANGE_SECONDS = 60.0
 RETRY_SECONDS = 1.0
 IDLE_SECONDS = 0.25
 STALLED = "The disk is not answering, or is busy with a long job."
+OVERTAKEN = (
+    "A later command took access away while this one waited for the disk, so this one was not "
+    "done. Repeat it if it is still wanted."
+)
 
 
 class Keeper(Protocol):
@@ -94,7 +98,7 @@ class Writer:
     def replace_everything(self, work: Callable[[Records], None]) -> None:
         """Lets `work` replace all but the latches in one transaction, in a new file if need be."""
         patience = None if self._storage.fault else PATIENCE_SECONDS
-        self.do(partial(self._replace_everything, work), patience)
+        self.do(partial(self._replace_everything, work, self._backlog.narrowings), patience)
 
     def settle(self) -> None:
         """Waits until every revocation, restriction and latch is stored and erasures are wiped."""
@@ -115,11 +119,13 @@ class Writer:
                 f"{self._storage.fault or self.trouble or STALLED}"
             )
 
-    def check_not_stalled(self) -> None:
-        """A write to a stalled disk cannot be given up, so this tries one that does not matter."""
+    def probe_disk(self) -> None:
+        """Queues a write that does not matter, so that a stalled disk stops the writer there.
+
+        A job that has begun cannot be given up, but the one behind this still can.
+        """
         folder = self._storage.store.database.path.parent
-        if not wait([self._submit(lambda: os.utime(folder))], PATIENCE_SECONDS).done:
-            raise DiskTrouble(STALLED)
+        self._submit(lambda: os.utime(folder))
 
     def stop(self, last_step: Callable[[], None]) -> None:
         """Nothing will follow, so the waiting events may use the reserve too."""
@@ -194,7 +200,7 @@ class Writer:
                 database.scrub()
             self._needs_scrub = False
 
-    def _replace_everything(self, work: Callable[[Records], None]) -> None:
+    def _replace_everything(self, work: Callable[[Records], None], narrowings: int) -> None:
         if self._storage.fault:
             events = list(self._backlog.events)
             with self._storage.unchecked_store().replacing() as records:
@@ -204,6 +210,8 @@ class Writer:
             self._backlog.drop_events(len(events))
         else:
             self._save_backlog()
+            if self._backlog.narrowings != narrowings:
+                raise DiskTrouble(OVERTAKEN)
             with self.transaction() as records:
                 work(records)
                 records.put_latches(self._backlog.latches)
