@@ -184,6 +184,12 @@ def test_what_is_ignored_in_one_kind_of_file_is_still_asked_about_in_another(doo
     assert "Status=status" in run_import(door, "id,name,Status\n3,Cy,Left\n", status=1)
 
 
+def test_an_ignored_status_is_not_ignored_in_a_file_with_other_headings(door):
+    run_import(door, "id,name,Email,Status\nv1,Vi,a@b.c,Confirmed\n", "--ignore", "Status")
+    similar = "id,name,Email,Status,Phone\n30,Tom,a@b.c,T,\n31,Al,c@b.c,A,\n"
+    assert "Nothing was imported" in run_import(door, similar, "--yes", status=1)
+
+
 def test_an_ignored_column_is_asked_about_again_when_it_holds_something_new(door):
     header = "id,name,Notes,Ends on\n"
     run_import(door, f"{header}1,Al,left a message,\n", "--ignore", "Notes", "--ignore", "Ends on")

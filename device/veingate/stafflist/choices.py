@@ -4,8 +4,12 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from veingate.access.layout import Layout, closest
 from veingate.errors import VeingateError
+from veingate.stafflist.headings import NAMING, field_of
+from veingate.stafflist.survey import Survey
 
 IGNORE = "ignore"
 MOST_QUESTIONS = 200
@@ -27,7 +31,20 @@ class Choices:
     door_groups: list[str] = field(default_factory=list)
 
     def recall(self, headings: list[str]) -> Layout:
-        return closest(self.remembered, headings) or Layout()
+        """A column such as Status stays ignored only in a file with the very same headings."""
+        layout = closest(self.remembered, headings) or Layout()
+        if set(headings) == set(layout.headings):
+            return layout
+        columns = {
+            heading: meaning
+            for heading, meaning in layout.columns.items()
+            if meaning != IGNORE or not _may_limit_access(heading)
+        }
+        return replace(layout, columns=columns)
+
+
+def _may_limit_access(heading: str) -> bool:
+    return field_of(heading) not in (None, *NAMING) or Survey(heading, ()).likeness() is not None
 
 
 def option(name: str, value: str) -> str:
