@@ -15,7 +15,7 @@ from veingate.hardware.pins import Pins
 from veingate.hardware.settings import CameraSettings, LightSettings
 from veingate.picture import Picture
 from veingate.reader import protocol
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
 from veingate.reader.jobs import Task
 from veingate.reader.loop import Loop
 from veingate.reader.protocol import ReaderSettings
@@ -55,7 +55,7 @@ class Booth(VirtualClock):
         self.lights = Lights(self.rig.factory, setup.pins, setup.light, self.monotonic)
         source = wrap(self.rig.source) if wrap else self.rig.source
         self.camera = Camera(source, camera, self.monotonic)
-        self.gallery = Gallery(reader)
+        self.gallery = SharedGallery(reader)
         self.gallery.is_loaded = True
         self.loop = Loop(
             setup,

@@ -11,8 +11,8 @@ from veingate.hardware.lights import Lights
 from veingate.hardware.pins import Pins
 from veingate.hardware.settings import LightSettings
 from veingate.reader.capture import Capture
+from veingate.reader.glass_watcher import survey_glass
 from veingate.reader.imager import Imager
-from veingate.reader.sentry import survey_glass
 from veingate.simulator import fingers
 from veingate.simulator.clock import VirtualClock
 from veingate.simulator.rig import Rig

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from veingate import Recognizer, UnusableImage
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
 from veingate.reader.protocol import ReaderSettings, Template
 from veingate.simulator.fingers import capture
 from veingate.simulator.holders import HOLDERS
@@ -61,7 +61,7 @@ def test_a_wall_that_was_enrolled_admits_nobody_and_is_set_aside_once_it_has_sta
 
 
 def test_a_stored_sample_of_a_straight_wall_matches_nothing_and_is_set_aside():
-    finger, gallery = locate(capture(1), "right"), Gallery(ReaderSettings())
+    finger, gallery = locate(capture(1), "right"), SharedGallery(ReaderSettings())
     top, bottom = (np.full(320, row, np.float32) for row in (70, 170))
     wall = replace(finger, top=top, bottom=bottom)
     gallery.load([Template("ana/right-index", [gallery.reencode(pack_band(wall)).code], [])])

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from veingate.errors import VeingateError
 from veingate.reader.capture import Capture
 from veingate.reader.framing import best_geometry, choose_geometry
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
+from veingate.reader.glass_watcher import GlassWatcher
 from veingate.reader.imager import Imager
 from veingate.reader.jobs import Task
 from veingate.reader.metering import Metering
 from veingate.reader.placements import Placements
 from veingate.reader.protocol import Done
 from veingate.reader.selftest import Finding, check_parts, finding
-from veingate.reader.sentry import Sentry
 from veingate.reader.timing import find_pace
 from veingate.vision import calibration_fits as fits
 from veingate.vision import exposure, presence, presence_dirt
@@ -52,9 +52,14 @@ UNSTEADY = (
 
 class Calibrator:
     def __init__(
-        self, task: Task, imager: Imager, sentry: Sentry, placements: Placements, gallery: Gallery
+        self,
+        task: Task,
+        imager: Imager,
+        watcher: GlassWatcher,
+        placements: Placements,
+        gallery: SharedGallery,
     ) -> None:
-        self._task, self._imager, self._sentry = task, imager, sentry
+        self._task, self._imager, self._watcher = task, imager, watcher
         self._placements, self._gallery = placements, gallery
         self.findings: list[Finding] = []
 
@@ -85,7 +90,7 @@ class Calibrator:
             calibration = self._measure_glass(calibration, passed)
         finally:
             imager.use(before)
-            self._sentry.forget()
+            self._watcher.forget()
         report = {"findings": self.findings, "challenge": calibration.challenge}
         if before and before.challenge and not calibration.challenge:
             self.findings.append(finding("result", "not stored", KEPT))
@@ -100,14 +105,14 @@ class Calibrator:
 
     def _await_empty(self) -> Glass:
         """Calibration needs every LED in sight."""
-        sentry = self._sentry
+        watcher = self._watcher
         while True:
-            sentry.forget()
-            if not sentry.is_empty():
-                sentry.await_lift()
-            if sentry.glass and sentry.glass.in_sight.all():
+            watcher.forget()
+            if not watcher.is_empty():
+                watcher.await_lift()
+            if watcher.glass and watcher.glass.in_sight.all():
                 self._placements.note_lift()
-                return sentry.glass
+                return watcher.glass
 
     def _await_finger(self, glass: Glass) -> None:
         """Returns once something has lain on the glass for a moment.
@@ -115,7 +120,7 @@ class Calibrator:
         At an exposure that is far too long, a finger is too bright to throw a shadow.
         """
         while True:
-            throws_no_shadow = self._sentry.await_finger()
+            throws_no_shadow = self._watcher.await_finger()
             picture, since = self._imager.read()
             while glass.is_covered(picture) or (
                 throws_no_shadow and not presence.is_unchanged(glass.shade(picture))

@@ -5,7 +5,7 @@ from statistics import median
 
 from veingate.errors import VeingateError
 from veingate.reader.capture import Capture
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
 from veingate.reader.jobs import Task
 from veingate.reader.placements import Placements
 from veingate.reader.protocol import Done, EnrolLive, Sample, Verdict
@@ -33,7 +33,7 @@ START_AGAIN = "The samples do not agree, so this starts again. Use one finger th
 
 
 class Enrolment:
-    def __init__(self, task: Task, job: EnrolLive, placements: Placements, gallery: Gallery):
+    def __init__(self, task: Task, job: EnrolLive, placements: Placements, gallery: SharedGallery):
         self._task, self._job, self._placements, self._gallery = task, job, placements, gallery
         self._samples: list[Sample] = []
         self._spreads: list[float] = []

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from veingate.errors import UnusableImage, VeingateError
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
 from veingate.reader.selftest import Finding, finding
 from veingate.recognition.survey import Survey
 from veingate.vision import calibration_fits as fits
@@ -23,7 +23,7 @@ KEPT = "; kept for the enrolled fingers (if they are refused, calibrate with one
 
 
 def choose_geometry(
-    best: Geometry, in_use: Geometry, even: Image, gallery: Gallery
+    best: Geometry, in_use: Geometry, even: Image, gallery: SharedGallery
 ) -> tuple[Geometry, list[Finding]]:
     """An enrolled finger proves a view, and shows whether it is mirrored and at what scale.
 
@@ -43,7 +43,7 @@ def choose_geometry(
     return geometry, [finding("orientation", turn + note), finding("crop", crop), *findings]
 
 
-def _survey(view: Geometry, even: Image, gallery: Gallery) -> Survey | None:
+def _survey(view: Geometry, even: Image, gallery: SharedGallery) -> Survey | None:
     with suppress(UnusableImage):
         return gallery.survey(view.arrange(even))
     return None

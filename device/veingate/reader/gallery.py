@@ -17,7 +17,7 @@ from veingate.vision.geometry import QUARTER_TURNS
 ATTEMPTS = 2  # pictures that one placement may have searched for; the risk holds over them all
 
 
-class Gallery:
+class SharedGallery:
     """The door's searches and an enrolment's checks only read, so neither waits for the other.
 
     A change takes both of their locks, for one finger at a time.

@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from veingate.reader.capture import Capture
-from veingate.reader.gallery import ATTEMPTS, Gallery
+from veingate.reader.gallery import ATTEMPTS, SharedGallery
 from veingate.reader.protocol import Verdict
 from veingate.vision.posture import posture_advice
 from veingate.vision.quality import TOO_SHORT
 
 
-def identify(capture: Capture, gallery: Gallery) -> Verdict:
+def identify(capture: Capture, gallery: SharedGallery) -> Verdict:
     """A finger that is not recognised at once gets a second look, in better light."""
     verdict, after = None, 0.0
     for attempt in range(ATTEMPTS):

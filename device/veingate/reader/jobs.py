@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from veingate.errors import UnusableImage, VeingateError
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
 from veingate.reader.outbox import Outbox
 from veingate.reader.protocol import (
     Done,
@@ -74,7 +74,7 @@ class Task:
         self.send(Progress(self.number, data={"page": page}))
 
 
-def run_offline(task: Task, gallery: Gallery, give_way: Callable[[], object]) -> None:
+def run_offline(task: Task, gallery: SharedGallery, give_way: Callable[[], object]) -> None:
     """`give_way` is called between pictures, and waits while somebody is at the door."""
 
     def pause() -> None:
@@ -96,7 +96,9 @@ def run_offline(task: Task, gallery: Gallery, give_way: Callable[[], object]) ->
         task.finish(Done(task.number, samples))
 
 
-def _sample_files(job: EnrolImages, gallery: Gallery, pause: Callable[[], None]) -> list[Sample]:
+def _sample_files(
+    job: EnrolImages, gallery: SharedGallery, pause: Callable[[], None]
+) -> list[Sample]:
     samples = []
     for image, name in zip(job.images, job.names, strict=True):
         pause()

@@ -14,7 +14,8 @@ from veingate.hardware.lights import Lights
 from veingate.hardware.source import CameraError, DriverStuck, Frame
 from veingate.reader.calibrator import Calibrator
 from veingate.reader.enrolment import Enrolment
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
+from veingate.reader.glass_watcher import GlassWatcher
 from veingate.reader.identify import identify
 from veingate.reader.imager import Imager
 from veingate.reader.jobs import Send, Task
@@ -32,7 +33,6 @@ from veingate.reader.protocol import (
 )
 from veingate.reader.recording import Recording
 from veingate.reader.selftest import check_parts
-from veingate.reader.sentry import Sentry
 from veingate.reader.tap import Tap
 from veingate.reader.watch import watch
 from veingate.vision.calibration import Calibration
@@ -81,7 +81,7 @@ class Loop:
         setup: Setup,
         camera: Camera,
         lights: Lights,
-        gallery: Gallery,
+        gallery: SharedGallery,
         send: Send,
         clock: Clock,
         random: Random | None = None,
@@ -99,8 +99,8 @@ class Loop:
             clock=clock,
             tick=self._tick,
         )
-        self._sentry = Sentry(self._imager)
-        self._placements = Placements(self._imager, self._sentry, send, random or SystemRandom())
+        self._watcher = GlassWatcher(self._imager)
+        self._placements = Placements(self._imager, self._watcher, send, random or SystemRandom())
         self.undisturbed = threading.Event()  # clear while somebody waits for a verdict
         self.undisturbed.set()
         self._waiting: deque[Task] = deque()
@@ -150,7 +150,7 @@ class Loop:
 
     def _serve(self) -> None:
         if not self._has_looked:
-            self._sentry.is_empty()
+            self._watcher.is_empty()
             self._camera_fault = ""
         while not self._gallery.is_loaded:
             self._imager.read()
@@ -191,7 +191,7 @@ class Loop:
             self._imager.show(PILOT)
 
     def _work(self, task: Task) -> Done:
-        parts = self._imager, self._sentry, self._placements, self._gallery
+        parts = self._imager, self._watcher, self._placements, self._gallery
         match task.job:
             case EnrolLive() as job:
                 enrolment = Enrolment(task, job, self._placements, self._gallery)
@@ -219,7 +219,7 @@ class Loop:
         before = self._view()
         self._imager.use(calibration)
         if self._view() != before:
-            self._sentry.forget()
+            self._watcher.forget()
             self._has_looked = False
         self._report()
 
@@ -234,7 +234,9 @@ class Loop:
         if self._task:
             self._task.check()
             if self._clock.monotonic() > self._deadline:
-                raise VeingateError(f"Nothing happened at the reader in time. {self._sentry.sight}")
+                raise VeingateError(
+                    f"Nothing happened at the reader in time. {self._watcher.sight}"
+                )
         elif self._waiting or self._calibrations:
             raise Interrupted
 
@@ -242,10 +244,10 @@ class Loop:
         """Sends the health if it is due, or has changed."""
         health = Health(
             reading=self._has_looked and self._gallery.is_loaded,
-            faults=[self._camera_fault] if self._camera_fault else self._sentry.faults,
+            faults=[self._camera_fault] if self._camera_fault else self._watcher.faults,
             attention=[
                 *filter(None, [self._calibration_note]),
-                *self._sentry.attention,
+                *self._watcher.attention,
                 *self._gallery.attention,
             ],
             set_aside=self._gallery.set_aside,

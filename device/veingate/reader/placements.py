@@ -5,10 +5,10 @@ from random import Random
 from typing import Literal
 
 from veingate.reader.capture import Capture
+from veingate.reader.glass_watcher import GlassWatcher
 from veingate.reader.imager import Imager
 from veingate.reader.jobs import Send
 from veingate.reader.protocol import Lifted, Placed, Verdict
-from veingate.reader.sentry import Sentry
 from veingate.vision.presence import PILOT
 
 LIFT_FIRST = "Lift your finger, then lay it down again."
@@ -17,8 +17,8 @@ LIFT_FIRST = "Lift your finger, then lay it down again."
 class Placements:
     """The only way to a `Capture` is from an empty glass, so a finger must lift between two."""
 
-    def __init__(self, imager: Imager, sentry: Sentry, send: Send, random: Random) -> None:
-        self._imager, self._sentry, self._send, self.random = imager, sentry, send, random
+    def __init__(self, imager: Imager, watcher: GlassWatcher, send: Send, random: Random) -> None:
+        self._imager, self._watcher, self._send, self.random = imager, watcher, send, random
         self._state: Literal["empty", "placed", "decided"] = "empty"
 
     def clear(
@@ -27,22 +27,22 @@ class Placements:
         on_covered: Callable[[], None] = lambda: None,
     ) -> None:
         """Returns once the glass is empty. Whatever is found on it is refused unseen."""
-        if self._state == "empty" and self._sentry.is_empty():
+        if self._state == "empty" and self._watcher.is_empty():
             return
         on_covered()
         self.note_arrival()
         self.abandon(outcome)
-        self._sentry.await_lift()
+        self._watcher.await_lift()
         self.note_lift()
 
     def next(self) -> Capture:
         """Waits for a finger. Call it straight after `clear`."""
-        sentry = self._sentry
+        watcher = self._watcher
         while True:
-            is_sure = sentry.await_finger()
-            assert sentry.glass is not None
-            glass = None if is_sure else sentry.glass
-            capture = Capture(self._imager, sentry.response, self.random, glass)
+            is_sure = watcher.await_finger()
+            assert watcher.glass is not None
+            glass = None if is_sure else watcher.glass
+            capture = Capture(self._imager, watcher.response, self.random, glass)
             if is_sure or not capture.is_false_alarm():
                 self.note_arrival()
                 return capture

@@ -20,7 +20,7 @@ from veingate.hardware.camera import Camera, open_source
 from veingate.hardware.gpio import open_factory
 from veingate.hardware.lights import Lights
 from veingate.reader import protocol
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
 from veingate.reader.jobs import Task, run_offline
 from veingate.reader.loop import Loop
 from veingate.reader.protocol import Health, Hello, Setup, ToReader
@@ -42,7 +42,7 @@ class Process:
         setup = self._wire.receive()
         assert isinstance(setup, Setup)
         cv2.setNumThreads(1)
-        self._gallery = Gallery(setup.reader)
+        self._gallery = SharedGallery(setup.reader)
         if setup.rig:
             self._gallery.import_rig(setup.rig)
         self._wire.send(Hello(self._gallery.code_version))

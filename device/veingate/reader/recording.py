@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from veingate import __version__
 from veingate.reader import entries
 from veingate.reader.calibrator import WAIT_SECONDS, Calibrator
-from veingate.reader.gallery import Gallery
+from veingate.reader.gallery import SharedGallery
+from veingate.reader.glass_watcher import GlassWatcher, survey_glass
 from veingate.reader.identify import identify
 from veingate.reader.imager import Imager
 from veingate.reader.jobs import Task
 from veingate.reader.placements import Placements
 from veingate.reader.protocol import Done, Record, Setup
 from veingate.reader.recorder import Recorder
-from veingate.reader.sentry import Sentry, survey_glass
 from veingate.reader.tap import Tap
 
 
@@ -22,12 +22,17 @@ class Recording:
     """It opens no door, learns no finger, and gives the door no calibration to store."""
 
     def __init__(
-        self, task: Task, imager: Imager, sentry: Sentry, placements: Placements, gallery: Gallery
+        self,
+        task: Task,
+        imager: Imager,
+        watcher: GlassWatcher,
+        placements: Placements,
+        gallery: SharedGallery,
     ) -> None:
         assert task.outbox is not None
         self._task, self._outbox, self._imager = task, task.outbox, imager
-        self._sentry, self._placements, self._gallery = sentry, placements, gallery
-        self._calibrator = Calibrator(task, imager, sentry, placements, gallery)
+        self._watcher, self._placements, self._gallery = watcher, placements, gallery
+        self._calibrator = Calibrator(task, imager, watcher, placements, gallery)
         self._now = imager.clock.monotonic
 
     def run(self, job: Record, setup: Setup, allow: Callable[[float], None]) -> Done:
@@ -63,7 +68,7 @@ class Recording:
         allow(WAIT_SECONDS)
         tap.stage("empty glass", is_wait=True)
         placements.clear("enrolling", lambda: self._task.say("Take everything off the glass."))
-        survey_glass(self._imager, self._sentry.glass)  # so that the recording shows the LEDs
+        survey_glass(self._imager, self._watcher.glass)  # so that the recording shows the LEDs
         allow(WAIT_SECONDS)
         tap.stage("waiting", is_wait=True)
         self._task.say("Lay a finger on the glass.")

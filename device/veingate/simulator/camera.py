@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from veingate.clocks import Clock
 from veingate.hardware.source import CameraError, Frame, Wanted
 from veingate.simulator.build import Build
-from veingate.simulator.glass import Glass
+from veingate.simulator.glass import SimulatedGlass
 
 PERIOD = 1 / 30
 LATENCY = 2 * PERIOD  # from the start of a frame's exposure to its delivery
@@ -23,7 +23,9 @@ NOISE_STRIDE = 100_003  # a prime, so that every place in the store is used befo
 class SimulatedSource:
     """Fits `hardware.source.Source`."""
 
-    def __init__(self, glass: Glass, build: Build, sensor: tuple[int, int], clock: Clock) -> None:
+    def __init__(
+        self, glass: SimulatedGlass, build: Build, sensor: tuple[int, int], clock: Clock
+    ) -> None:
         self.drawing_seconds = 0.0
         self._glass = glass
         self._build = build

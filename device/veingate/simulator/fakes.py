@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from veingate.simulator.build import LEDS
-from veingate.simulator.leds import Change, Led
+from veingate.simulator.leds import Led, LedSetting
 from veingate.simulator.optics import WELL_LIT_DUTY, Light, Optics, Subject
 from veingate.simulator.scene import Placement
 
@@ -67,7 +67,9 @@ def replayed(recording: Sequence[Led], recorded_from: float, cue: float) -> list
 def invented_recording() -> list[Led]:
     """Stands in for the attacker's video on a rig where no live finger has been seen yet."""
     duties = WELL_LIT_DUTY * np.random.default_rng(6).uniform(0.4, 1.6, (LEDS, 60))
-    return [Led(Change(step / 15, duty, None) for step, duty in enumerate(row)) for row in duties]
+    return [
+        Led(LedSetting(step / 15, duty, None) for step, duty in enumerate(row)) for row in duties
+    ]
 
 
 def _photo(placement: Placement, optics: Optics) -> Subject:

@@ -33,7 +33,7 @@ class Spell:
     act: Act | None
 
 
-class Glass:
+class SimulatedGlass:
     """One thread may stage scenes while another takes pictures."""
 
     def __init__(self, optics: Optics, leds: Sequence[Led]) -> None:

@@ -18,7 +18,7 @@ Times = NDArray[np.float64]
 HISTORY = 256  # changes that each LED remembers: several seconds of the busiest use
 
 
-class Change(NamedTuple):
+class LedSetting(NamedTuple):
     at: float
     duty: float
     hertz: float | None  # None for a light that does not flicker
@@ -31,10 +31,10 @@ class Change(NamedTuple):
 class Led:
     """One thread may add changes while another reads them."""
 
-    def __init__(self, changes: Iterable[Change] = ()) -> None:
-        self.changes = deque([Change(0.0, 0.0, None), *changes], maxlen=HISTORY)
+    def __init__(self, changes: Iterable[LedSetting] = ()) -> None:
+        self.changes = deque([LedSetting(0.0, 0.0, None), *changes], maxlen=HISTORY)
 
-    def between(self, start: float, end: float) -> list[Change]:
+    def between(self, start: float, end: float) -> list[LedSetting]:
         """The setting in force at `start`, and the changes from then until `end`."""
         if (latest := self.changes[-1]).at <= start:
             return [latest]
@@ -61,7 +61,7 @@ class Led:
         return lit
 
 
-def _shone(change: Change, until: Times, shortfall: float) -> Times:
+def _shone(change: LedSetting, until: Times, shortfall: float) -> Times:
     """Seconds of light since the change. Each PWM period starts with its pulse."""
     if change.hertz is None or change.duty == 1:
         return (until - change.at) * change.duty
@@ -81,5 +81,5 @@ class LedPin(MockPWMPin):  # type: ignore[misc]
         changed: bool = super()._change_state(value)
         if changed:
             self.clear_states()
-            self._led.changes.append(Change(self._clock.monotonic(), value, self.frequency))
+            self._led.changes.append(LedSetting(self._clock.monotonic(), value, self.frequency))
         return changed

@@ -11,7 +11,7 @@ from veingate.hardware.settings import CameraSettings
 from veingate.settings import Tip
 from veingate.simulator.build import LEDS, Build, Mounting
 from veingate.simulator.camera import SimulatedSource
-from veingate.simulator.glass import Glass
+from veingate.simulator.glass import SimulatedGlass
 from veingate.simulator.leds import Led, LedPin
 from veingate.simulator.optics import Optics
 from veingate.simulator.scene import Scene
@@ -44,7 +44,7 @@ class Rig:
             self.factory.pin(pin, pin_class=LedPin, led=leds[place], clock=clock)
         sensor = camera.height, camera.width
         mounting = mounting or Mounting(camera.rotate, camera.mirror)
-        self._glass = Glass(Optics(self.build, mounting, tip, sensor), leds)
+        self._glass = SimulatedGlass(Optics(self.build, mounting, tip, sensor), leds)
         self.source = SimulatedSource(self._glass, self.build, sensor, clock)
 
     def stage(self, scene: Scene) -> None:

@@ -26,7 +26,7 @@ DIRTY = "The glass is dirty. Wipe it with a soft cloth."
 COVERED = "Something has been lying on the glass for a while. Take it off."
 
 
-class Sentry:
+class GlassWatcher:
     """Knows the empty glass, and from it the state of the LEDs."""
 
     def __init__(self, imager: Imager) -> None:
