@@ -64,7 +64,7 @@ def play_round(owner, fingers: list[list], random: Random, placements: int, resu
     def succeeds(step: str, status: int, said: str) -> bool:
         counts[step] += status == 0
         if status:
-            print(said, file=sys.stderr)
+            print(owner.optics, said, door.status()["attention"], file=sys.stderr)
         return status == 0
 
     if not door.status()["clock"]["source"]:

@@ -31,6 +31,7 @@ SHADOW = 0.6  # the share of the pilot's light that a finger takes away, at the 
 CLIPPED_SHADOW = 0.35  # and of what shows of it, where the LED is too bright for the camera
 CHANGE = 0.2  # and the share by which the light may drift before the glass is surveyed again
 FAINTEST_GREYS = 8  # that a working LED adds to some part of the picture
+BRIGHTEST_GLOW = 200  # the grey above which a part of what is averaged may have clipped
 RINGS = np.array([0, 2, 3, 4.5, 6.5, 9, 13])  # radii round an LED, in the survey's pixels
 NARROWEST_BEAM = 0.3  # of the LEDs' spacing: the spot that a shrouded LED throws on a sheet
 BLINDING_BEAM = 0.4  # what is assumed of it when the LEDs are too bright to measure
@@ -98,7 +99,7 @@ class Glass:
         strengths = np.ones(LEDS)
         for led, (now, then) in enumerate(zip(self.glows, glows, strict=True)):
             if (in_both := (now > 0) & (then > 0)).any():
-                strengths[led] = np.median(now[in_both] / then[in_both])
+                strengths[led] = np.max(now[in_both] / then[in_both])
         return strengths
 
     @cached_property
@@ -227,8 +228,10 @@ def _glow(spot: Array, lit: Floats, place: Array, unlit: Floats) -> Array:
     glow = np.zeros(len(RINGS) - 1)
     for ring in range(len(glow)):
         inside = rings == ring
-        is_readable = (lit - unlit)[inside].mean() > FAINTEST_GREYS and lit[inside].max() < 200
-        glow[ring] = spot[inside].mean() if is_readable else 0
+        # Next to a dot that blinds the camera, a shift of one pixel would pass for a change.
+        is_clipped = lit[inside | (rings == ring - 1)].max() > BRIGHTEST_GLOW
+        if not is_clipped and np.median((lit - unlit)[inside]) > FAINTEST_GREYS:
+            glow[ring] = np.median(spot[inside])
     return glow
 
 
