@@ -256,18 +256,40 @@ def test_a_backup_with_damaged_samples_goes_beside_the_good_ones(door, backup):
     assert door.json("restore", backup.with_name("backup.incomplete"), "--dry-run")["people"] == 1
 
 
-def test_restoring_an_older_backup_does_not_let_routine_ones_replace_a_newer(door, backup):
+@pytest.mark.parametrize("vanishes", [False, True])
+def test_restoring_an_older_backup_does_not_let_routine_ones_replace_a_newer(
+    door, backup, vanishes
+):
     older = backup.with_name("older")
     door.run("backup", older)
     door.add("bo")
     door.run("backup", backup)
     good = backup.read_bytes()
-    door.stop()
-    door.home.database.unlink()
-    door.start().run("restore", older, "--yes")
+    if vanishes:
+        door.stop()
+        door.home.database.unlink()
+        door.start()
+    door.run("restore", older, "--yes")
     assert "is newer than" in door.refused("backup", backup)
     assert backup.read_bytes() == good
     door.run("backup", older)
+    door.run("restore", older, "--yes")
+    assert "is newer than" in door.refused("backup", backup)
+    door.run("restore", backup, "--yes")
+    for _ in range(2):
+        door.run("backup", backup)
+
+
+def test_routine_backups_spare_whichever_doors_data_a_restore_replaced(door, make_door, backup):
+    theirs = backup.with_name("theirs")
+    other = make_door().start()
+    other.run("backup", theirs, env=other.env | {"VEINGATE_PASSPHRASE": "secret"})
+    door.run("backup", backup)
+    door.run("restore", theirs, "--yes")
+    assert "left as they are" in door.refused("backup", backup)
+    door.run("restore", backup, "--yes")
+    assert "left as they are" in door.refused("backup", theirs)
+    door.run("backup", backup)
 
 
 def test_a_backup_under_another_passphrase_is_never_replaced(door, backup):

@@ -14,6 +14,7 @@ from veingate.access.roster import Change, Roster
 from veingate.api.call import Call, handles
 from veingate.api.messages import Request, Streaming
 from veingate.errors import VeingateError
+from veingate.store.chain import Origin
 from veingate.values import Value
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class BackedUp(Value, kw_only=True):
     people: int
     fingers: int
     damaged_fingers: list[str]
-    lineage: dict[str, int]  # how far into each door's history it reaches
+    origin: Origin
 
 
 class RestorePlan(Value, kw_only=True):
@@ -110,7 +111,7 @@ class BackupHandlers:
             fingers=sum(len(person.fingers) for person in roster.people.values())
             - len(damaged_fingers),
             damaged_fingers=damaged_fingers,
-            lineage=origin.lineage(),
+            origin=origin,
         )
 
     @handles(Restore)

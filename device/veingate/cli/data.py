@@ -77,7 +77,7 @@ def backup(file: Path, yes: bool, as_json: bool) -> None:
             file,
             passphrase,
             is_whole=not saved.damaged_fingers,
-            lineage=saved.lineage,
+            new=saved.origin,
         )
     place = rotation.incomplete_of(target) if objection else file
     lines = [f"Saved {people_and_fingers(saved.people, saved.fingers)} in {place}."]

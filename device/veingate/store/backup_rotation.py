@@ -4,6 +4,7 @@ from pathlib import Path
 
 from veingate.errors import VeingateError
 from veingate.store.backup_file import BackupFile, is_backup
+from veingate.store.chain import Origin
 from veingate.store.snapshot import Reading
 
 
@@ -19,9 +20,7 @@ def holds_backup(path: Path) -> bool:
     return path.is_file() and is_backup(path)
 
 
-def reason_to_keep(
-    path: Path, passphrase: str, *, is_whole: bool, lineage: dict[str, int]
-) -> str | None:
+def reason_to_keep(path: Path, passphrase: str, *, is_whole: bool, new: Origin) -> str | None:
     """Why the backups at `path` must stay as they are. The keywords describe the new one."""
     old = next(filter(holds_backup, (path, previous_of(path))), None)
     if old is None:
@@ -32,10 +31,13 @@ def reason_to_keep(
         origin = Reading(BackupFile(old, lambda: passphrase)).origin()
     except VeingateError:
         return f"{old} has another passphrase or is damaged, so what it holds is not known"
+    lineage = new.lineage()
     if origin.log not in lineage:
         return f"{old} is from another door, or from before this one was wiped or lost its data"
     if origin.last > lineage[origin.log]:
         return f"{old} is newer than the backup that this door was restored from"
+    if any(run.log == origin.log and run.first <= origin.last <= run.last for run in new.undone):
+        return f"{old} is newer than a backup that was restored here, or from before another door's"
     return None
 
 

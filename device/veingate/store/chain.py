@@ -27,6 +27,28 @@ class Restored(Value):
     log: str  # the UUID of the log that they were written in
 
 
+class Undone(Value):
+    """A run of one door's events whose changes a restore took back."""
+
+    log: str
+    first: int
+    last: int
+
+
+class Origin(Value):
+    """Which door made a backup, and when. Release 0.1.0 left this out."""
+
+    log: str
+    time: float | None
+    last: int = 0  # the number of its latest event
+    inherited: dict[str, int] = {}  # as in `Chain`
+    undone: list[Undone] = []  # likewise
+
+    def lineage(self) -> dict[str, int]:
+        """How far into each door's history this backup reaches."""
+        return self.inherited | {self.log: self.last}
+
+
 class Chain(Value):
     """Both ends of the log. It is sealed with each change, so neither end can be cut off."""
 
@@ -40,6 +62,7 @@ class Chain(Value):
     restored: list[Restored] = []
     # For each other door whose backup was restored here, the last event that the backup had.
     inherited: dict[str, int] = {}
+    undone: list[Undone] = []  # A backup that was made within one holds what this door lacks.
 
     @classmethod
     def new(cls) -> "Chain":

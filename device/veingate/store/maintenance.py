@@ -9,10 +9,11 @@ from veingate.access.roster import Change, Roster
 from veingate.errors import VeingateError
 from veingate.store import snapshot
 from veingate.store.backlog import Backlog, outstanding
+from veingate.store.chain import Origin
 from veingate.store.keys import KEY_BYTES
 from veingate.store.records import Records, fingers_without_samples
 from veingate.store.schema import Table
-from veingate.store.snapshot import Contents, Origin
+from veingate.store.snapshot import Contents
 from veingate.store.storage import Storage
 from veingate.store.writer import Writer
 from veingate.values import new_uuid
@@ -37,7 +38,7 @@ class Maintenance:
             stored, chain = records.roster(), records.chain()
             unsaved = outstanding(stored, revocations, restrictions)
             events = [*(backlog.events if self._writer.trouble else []), *unsaved.events]
-            origin = Origin(chain.uuid, now, chain.last, chain.inherited)
+            origin = Origin(chain.uuid, now, chain.last, chain.inherited, chain.undone)
             contents = Contents(stored.after(unsaved), backlog.latches, origin)
             damaged = snapshot.export(records, contents, events, send)
         self._storage.damaged_fingers = damaged

@@ -14,10 +14,10 @@ from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
 from veingate.errors import VeingateError
 from veingate.store import audit
-from veingate.store.chain import Chain, Restored
+from veingate.store.chain import Chain, Origin, Restored, Undone
 from veingate.store.records import Codes, Former, Records, Samples, fingers_without_samples
 from veingate.store.schema import Table
-from veingate.values import Message, Value
+from veingate.values import Message
 
 PAGE_BYTES = 2**20
 EVENTS_A_PAGE = 2000
@@ -34,19 +34,6 @@ class Events(Message):
     log: str  # the UUID of the chain that they were first written in
     entries: list[audit.StoredEvent]
     unverified: int
-
-
-class Origin(Value):
-    """Which door made a backup, and when. Release 0.1.0 left this out."""
-
-    log: str
-    time: float | None
-    last: int = 0  # the number of its latest event
-    inherited: dict[str, int] = {}  # as in `Chain`
-
-    def lineage(self) -> dict[str, int]:
-        """How far into each door's history this backup reaches."""
-        return self.inherited | {self.log: self.last}
 
 
 # The calibration belongs to one unit, so no backup holds it.
@@ -211,8 +198,9 @@ def restore(records: Records, pages: Iterable[bytes], before: Roster) -> tuple[C
     records.connection.execute("DROP INDEX events_by_uuid")
     restored = reading.contents()
     lineage = restored.origin.lineage()
-    inherited = chain.inherited | {log: last for log, last in lineage.items() if log != chain.uuid}
-    records.put("state", "log", replace(chain, inherited=inherited))
+    own_last = lineage.pop(chain.uuid, -1)
+    undone = [*restored.origin.undone, Undone(chain.uuid, own_last + 1, chain.last)]
+    records.put("state", "log", replace(chain, inherited=lineage, undone=undone))
     records.put_rules(restored.roster.rules)
     for uuid in records.uuids("former"):
         if uuid in restored.roster.people:
