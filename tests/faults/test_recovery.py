@@ -311,9 +311,30 @@ def test_a_database_that_vanishes_under_a_running_door_is_a_fault_and_is_backed_
     assert "has vanished" in door.refused("status", "--check")
     assert "has vanished" in doctor(door)
     assert door.present(1)["granted"]
-    assert "ana (right-index)" in door.refused("backup", backup)
-    door.run("restore", backup, "--yes")
+    said = door.refused("backup", backup)
+    assert "has vanished" in said
+    assert "ana (right-index)" in said
+    plan = door.json("restore", backup, "--dry-run")
+    assert (plan["fingers"], plan["fingers_without_samples"]) == (0, ["ana (right-index)"])
+    assert door.present(1)["granted"]
+    with pytest.raises(VeingateError, match="changed meanwhile"):
+        door.ask(Restore(plan | {"people": 99}), upload=BackupFile(backup, lambda: "secret"))
+    assert door.present(1)["granted"]
+    assert "enrolled again: ana (right-index)" in door.run("restore", backup, "--yes")
     assert door.json("person", "show", "ana")["valid_until"] == "2099-01-01"
+    assert "damaged or missing" in door.refused("status", "--check")
+    door.enrol("ana", 1, "right-index", "--replace")
+    door.run("status", "--check")
+
+
+def test_a_finger_that_cannot_match_is_a_fault_without_a_backup_to_find_it(door):
+    door.add("ana", 1)
+    door.stop()
+    for table in ("samples", "codes"):
+        flip_a_bit(door, table)
+    door.start()
+    eventually(lambda: "ana (right-index)" in attention(door))
+    assert "are damaged" in door.refused("status", "--check")
 
 
 def test_damaged_samples_are_a_fault_from_when_a_backup_finds_them_until_a_new_enrolment(
@@ -325,8 +346,10 @@ def test_damaged_samples_are_a_fault_from_when_a_backup_finds_them_until_a_new_e
     saved, _ = door.spawn("backup", backup).communicate()
     assert "1 person and 0 fingers" in saved
     assert "are damaged" in door.refused("status", "--check")
+    assert "are damaged" in door.reboot().refused("status", "--check")
     door.enrol("ana", 1, "right-index", "--replace")
     door.run("status", "--check")
+    door.reboot().run("status", "--check")
 
 
 def test_ending_a_lockdown_without_the_key_says_that_it_may_come_back(door):

@@ -29,8 +29,6 @@ def differences(now: Roster, backup: Roster) -> dict[str, Any]:
         "fingers_lost": [new for new, old in both if _only_in(new, old)],
     }
     return {
-        "people": len(restored),
-        "fingers": sum(len(person.fingers) for person in restored.values()),
         **{name: sorted(person.id for person in people) for name, people in groups.items()},
         "rules": list(_rule_changes(now.rules, backup.rules)),
     }

@@ -36,6 +36,7 @@ class BackedUp(Value, kw_only=True):
     fingers: int
     damaged_fingers: list[str]
     origin: Origin
+    from_memory: bool
 
 
 class RestorePlan(Value, kw_only=True):
@@ -43,6 +44,7 @@ class RestorePlan(Value, kw_only=True):
 
     people: int
     fingers: int
+    fingers_without_samples: list[str]  # These are not counted in `fingers`.
     added: list[str]
     come_back: list[str]
     resumed: list[str]
@@ -100,32 +102,38 @@ class BackupHandlers:
             )
         self._journal.await_stored()
         now = self._clock.time() if self._clock.source else None
-        if self._storage.has_vanished():
+        from_memory = self._storage.has_vanished()
+        if from_memory:
             exported = self._maintenance.export_from_memory(self._directory.roster, now, call.send)
         else:
             exported = self._maintenance.export(now, call.send)
-        (roster, _, origin), damaged_fingers = exported
+        roster, damaged_fingers = exported.contents.roster, exported.damaged_fingers
         self._journal.record("backup", None, call.name)
         return BackedUp(
             people=len(roster.people),
             fingers=sum(len(person.fingers) for person in roster.people.values())
             - len(damaged_fingers),
             damaged_fingers=damaged_fingers,
-            origin=origin,
+            origin=exported.contents.origin,
+            from_memory=from_memory,
         )
 
     @handles(Restore)
     def restore(self, request: Restore, call: Call) -> RestorePlan:
         if request.confirmed is None:
             backup = self._maintenance.inspect(call.upload())
-            self._storage.check()
-            plan = self._plan(self._directory.roster, backup, self._history.door())
+            if not self._storage.has_vanished():  # Otherwise the door goes on from memory.
+                self._storage.check()
+            plan = self._plan(self._directory.roster, backup, self._this_door())
             return self._with_age(plan, backup.origin.time)
-        approve = partial(self._approve, request.confirmed, self._history.door(), call)
+        approve = partial(self._approve, request.confirmed, self._this_door(), call)
         self._maintenance.restore(call.upload(), lambda: self._directory.roster, approve)
         self._reader.restart()
         self._maintenance.settle()
         return request.confirmed
+
+    def _this_door(self) -> str | None:
+        return self._history.door() if self._storage.is_usable() else None
 
     def _plan(self, before: Roster, backup: Contents, this_door: str | None) -> RestorePlan:
         """Only the door that made a backup knows whether its lockdown or tamper has ended since."""
@@ -133,10 +141,14 @@ class BackupHandlers:
         is_foreign = backup.origin.log != this_door
         lockdown = door.lockdown or (is_foreign and backup.latches.lockdown)
         unlocks = moment is not None and rules.is_open(rules.hold_open, moment)
+        fingers = sum(len(person.fingers) for person in backup.roster.people.values())
         return RestorePlan(
+            people=len(backup.roster.people),
+            fingers=fingers - len(backup.without_samples),
+            fingers_without_samples=sorted(backup.without_samples.values()),
             **differences(before, backup.roster),
             held_open=unlocks and not lockdown,
-            data_lost=bool(self._storage.fault) or self._condition.began_afresh,
+            data_lost=not self._storage.is_usable() or self._condition.began_afresh,
             other_door=is_foreign,
             lockdown=lockdown,
             tampered=door.tampered or (is_foreign and backup.latches.tampered),

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from veingate.access.names import some
-from veingate.api.backup import Backup, Restore, RestorePlan
+from veingate.api.backup import BackedUp, Backup, Restore, RestorePlan
 from veingate.api.client import ask
 from veingate.api.data import Retention, RotateKey, Wipe, people_and_fingers
 from veingate.api.rules import ShowRules
@@ -27,6 +27,7 @@ CONSEQUENCES = {
     "terms_changed": "People whose group, dates, cards or invitation change",
     "lost": "People who are not in the backup, and are erased",
     "fingers_lost": "People whose newer fingers are erased",
+    "fingers_without_samples": "Fingers that the backup lacks, which must be enrolled again",
     "rules": "Rules that change",
 }
 DATA_LOST = (
@@ -85,14 +86,19 @@ def backup(file: Path, yes: bool, as_json: bool) -> None:
         lines.append(f"The backup that was there is now {rotation.previous_of(file)}.")
     shown = {name: getattr(saved, name) for name in ("people", "fingers", "damaged_fingers")}
     report(shown | {"file": str(place)}, as_json, " ".join(lines))
-    _fail_if_incomplete(saved.damaged_fingers, objection, place)
+    _fail_if_incomplete(saved, objection, place)
 
 
-def _fail_if_incomplete(damaged: list[str], objection: str | None, place: Path) -> None:
-    problems = []
+def _fail_if_incomplete(saved: BackedUp, objection: str | None, place: Path) -> None:
+    problems, damaged = [], saved.damaged_fingers
     if objection:
         problems.append(f"The earlier backups were left as they are: {objection}.")
-    if damaged:
+    if damaged and saved.from_memory:
+        problems.append(
+            f"The database has vanished, so these fingers are not in {place}: {some(damaged, 50)}. "
+            "Restore an earlier backup that has them, or restore this one and enrol them again."
+        )
+    elif damaged:
         problems.append(
             f"These fingers' samples are damaged, and are not in {place}: {', '.join(damaged)}. "
             "Enrol them again with --replace, or restore an earlier backup, and back up again."

@@ -34,8 +34,8 @@ VANISHED_WHILE_RUNNING = (
 )
 DISK_FULL = "The disk is full, so nothing that gives access can be saved. Free some space."
 DAMAGED_SAMPLES = (
-    "Some stored fingers are damaged, so backups are incomplete. Run `sudo veingate doctor` to "
-    "see whose, and enrol them again with --replace."
+    "Some stored fingers are damaged or missing, so they may not match, and backups are "
+    "incomplete. Run `sudo veingate doctor` to see whose, and enrol them again with --replace."
 )
 UNTRUSTED_CLOCK = (
     "The clock is not trusted, so people with time limits are refused, and no schedule holds the "
@@ -102,7 +102,9 @@ class Faults:
         return None
 
     def _has_damaged_samples(self) -> bool:
-        return any(map(self._directory.roster.holder, self._storage.damaged_fingers))
+        session = self._reader.session
+        unusable = session.gallery.unusable if session else set()
+        return any(map(self._directory.roster.holder, self._storage.damaged_fingers | unusable))
 
     def _clock_fault(self) -> str | None:
         """An untrusted clock is a fault only on a door where something depends on the time."""

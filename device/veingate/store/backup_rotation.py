@@ -26,7 +26,7 @@ def reason_to_keep(path: Path, passphrase: str, *, is_whole: bool, new: Origin) 
     if old is None:
         return None
     if not is_whole:
-        return f"{old} may hold the samples that are now damaged"
+        return f"{old} may hold the samples that are now damaged or lost"
     try:
         origin = Reading(BackupFile(old, lambda: passphrase)).origin()
     except VeingateError:

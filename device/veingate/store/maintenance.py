@@ -41,7 +41,7 @@ class Maintenance:
             origin = Origin(chain.uuid, now, chain.last, chain.inherited, chain.undone)
             contents = Contents(stored.after(unsaved), backlog.latches, origin)
             damaged = snapshot.export(records, contents, events, send)
-        self._storage.damaged_fingers = damaged
+        self._storage.note_damaged_fingers(damaged)
         return Exported(contents, sorted(damaged.values()))
 
     def export_from_memory(
@@ -67,13 +67,17 @@ class Maintenance:
         It is given the roster as it was, the backup, and how many of its events did not verify.
         The change that it returns is stored in the same transaction.
         """
+        without_samples: list[str] = []
 
         def work(records: Records) -> None:
             before = current()
             contents, unverified = snapshot.restore(records, pages, before)
             records.apply(approve(before, contents, unverified), contents.roster)
+            without_samples.extend(contents.without_samples)
 
-        self._writer.replace_everything(work)
+        with self._storage.giving_up_vanished_file():
+            self._writer.replace_everything(work)
+        self._storage.note_damaged_fingers(without_samples)
 
     def wipe(self, event: Event) -> None:
         def work(records: Records) -> None:
@@ -82,6 +86,7 @@ class Maintenance:
 
         self._storage.check()
         self._writer.replace_everything(work)
+        self._storage.note_damaged_fingers([])
         for path in self._storage.store.database.set_aside_files():
             path.unlink()
 

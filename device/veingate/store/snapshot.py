@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ from veingate.store import audit
 from veingate.store.chain import Chain, Origin, Restored, Undone
 from veingate.store.records import Codes, Former, Records, Samples, fingers_without_samples
 from veingate.store.schema import Table
-from veingate.values import Message
+from veingate.values import Message, Value
 
 PAGE_BYTES = 2**20
 EVENTS_A_PAGE = 2000
@@ -47,10 +47,11 @@ TABLE_TYPES: dict[str, type] = {
 STATE_TYPES: dict[str, type] = {"rules": Rules, "latches": Latches, "origin": Origin}
 
 
-class Contents(NamedTuple):
+class Contents(Value):
     roster: Roster
     latches: Latches
     origin: Origin
+    without_samples: dict[str, str] = {}  # as `fingers_without_samples` gives them, once it is read
 
 
 def export(
@@ -122,6 +123,7 @@ class Reading:
         self._pages = pages
         self._state: dict[str, Any] = {}
         self._people: list[Person] = []
+        self._sampled: set[str] = set()
         self._last_event = Origin("", None)
 
     def __iter__(self) -> Iterator[Events | tuple[Table, str, object]]:
@@ -137,6 +139,8 @@ class Reading:
                     record = _decode(plain, TABLE_TYPES[page.table])
                     if isinstance(record, Person):
                         self._people.append(record)
+                    elif isinstance(record, Samples):
+                        self._sampled.add(uuid)
                     yield page.table, uuid, record
                 elif uuid in STATE_TYPES:
                     self._state[uuid] = _decode(plain, STATE_TYPES[uuid])
@@ -157,6 +161,7 @@ class Reading:
             Roster(self._state["rules"]).after(Change(people=self._people)),
             self._state.get("latches", Latches()),
             self._state.get("origin", self._last_event),
+            fingers_without_samples(self._people, self._sampled),
         )
 
     def _note_events(self, page: Events) -> None:
