@@ -57,6 +57,18 @@ def test_a_period_that_is_over_takes_the_place_of_one_still_to_come(door):
     assert shown(door, "1", "valid_from", "valid_until") == ("2020-01-01", "2020-12-31")
 
 
+def test_an_overlapping_renewal_takes_nothing_away_today(door):
+    header = "id,name,from,until\n"
+    present = "1,P,2020-01-01,2090-03-31\n2,Q,2020-01-01,2090-03-31\n3,R,2090-01-01,2090-03-31\n"
+    run_import(door, header + present)
+    later = "1,P,2090-03-01,2090-12-31\n2,Q,2090-03-01,2090-03-31\n3,R,2090-03-01,2090-12-31\n"
+    withheld = run_import(door, header + later, "--yes")["withheld"]
+    assert list(withheld["1"]) == ["valid_from", "valid_until"]
+    assert shown(door, "1", "valid_from", "valid_until") == ("2020-01-01", "2090-03-31")
+    for person in ("2", "3"):
+        assert shown(door, person, "valid_from", "valid_until") == ("2090-03-01", "2090-03-31")
+
+
 def test_a_namesake_who_replaces_somebody_gets_none_of_their_fingers(door):
     content, words = "id,name\n20,Li Wei\n", ("--replace", "20", "--yes")
     run_import(door, content)

@@ -240,6 +240,9 @@ class _Planner:
             kept += start
         if wanted.ends > before.ends or (before.valid_until and not wanted.valid_until):
             kept += end
+            # The start of a renewal, without its end, would only lock them out until then.
+            if before.starts <= self._wall_clock < wanted.starts:
+                kept += start
         return kept
 
     def _card_clashes(self) -> list[tuple[int, str]]:
