@@ -359,3 +359,21 @@ def test_ending_a_lockdown_without_the_key_says_that_it_may_come_back(door):
     said = door.start(ready=False).run("door", "normal")
     assert "may come back" in said
     assert "can come in" not in said
+
+
+def test_a_restore_does_not_claim_to_undo_revocations_that_outlast_it(door, backup):
+    for person in ("ana", "bo", "cy"):
+        door.add(person)
+    door.run("backup", backup)
+    door.run("person", "suspend", "ana")
+    await_idle(door)
+    for path in door.home.state.glob("veingate.db*"):
+        path.unlink()
+    unsaved = [door.spawn("person", "suspend", "bo"), door.spawn("person", "remove", "cy", "--yes")]
+    for process in unsaved:
+        assert "not yet durable" in process.communicate()[1]
+    plan = door.json("restore", backup, "--yes")
+    assert (plan["people"], plan["resumed"], plan["come_back"]) == (3, ["ana"], [])
+    suspended = {one["id"]: one["suspended"] for one in door.json("person", "list")}
+    assert suspended == {"ana": False, "bo": True}
+    assert [event["person"] for event in door.events("--kind", "person-resumed")] == ["ana"]

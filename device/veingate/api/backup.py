@@ -137,7 +137,8 @@ class BackupHandlers:
 
     def _plan(self, before: Roster, backup: Contents, this_door: str | None) -> RestorePlan:
         """Only the door that made a backup knows whether its lockdown or tamper has ended since."""
-        door, rules, moment = self._door.door, backup.roster.rules, self._clock.trusted_now()
+        after = self._maintenance.in_force_after_restoring(backup.roster)
+        door, rules, moment = self._door.door, after.rules, self._clock.trusted_now()
         is_foreign = backup.origin.log != this_door
         lockdown = door.lockdown or (is_foreign and backup.latches.lockdown)
         unlocks = moment is not None and rules.is_open(rules.hold_open, moment)
@@ -146,7 +147,7 @@ class BackupHandlers:
             people=len(backup.roster.people),
             fingers=fingers - len(backup.without_samples),
             fingers_without_samples=sorted(backup.without_samples.values()),
-            **differences(before, backup.roster),
+            **differences(before, after),
             held_open=unlocks and not lockdown,
             data_lost=not self._storage.is_usable() or self._condition.began_afresh,
             other_door=is_foreign,
@@ -185,7 +186,8 @@ class BackupHandlers:
             "come_back": len(plan.come_back),
             "lost": len(plan.lost),
         }
-        events = list(events_between(before, after, event))
+        in_force = self._maintenance.in_force_after_restoring(after)
+        events = list(events_between(before, in_force, event))
         events.append(self._journal.event("restored", None, call.name, **counts))
         now = self._clock.time()
         people = (renewed(before.people.get(uuid), p, now) for uuid, p in after.people.items())

@@ -56,6 +56,14 @@ class Maintenance:
     def inspect(self, pages: Iterable[bytes]) -> Contents:
         return snapshot.contents(pages)
 
+    def in_force_after_restoring(self, roster: Roster) -> Roster:
+        """What was taken away while there was no database to store it in outlasts a restore."""
+        if self._storage.is_usable():
+            return roster
+        backlog = self._backlog
+        unsaved = outstanding(roster, list(backlog.revocations), list(backlog.restrictions))
+        return roster.after(unsaved)
+
     def restore(
         self,
         pages: Iterable[bytes],
