@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from veingate.access import door as machine
 from veingate.access.differences import differences, events_between
+from veingate.access.origin import Origin
 from veingate.access.people import renewed
 from veingate.access.roster import Change, Roster
 from veingate.api.call import Call, handles
 from veingate.api.messages import Request, Streaming
 from veingate.errors import VeingateError
-from veingate.store.chain import Origin
 from veingate.values import Value
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from veingate.access.origin import Origin
 from veingate.errors import VeingateError
 from veingate.store.backup_file import BackupFile, is_backup
-from veingate.store.chain import Origin
 from veingate.store.snapshot import Reading
 
 

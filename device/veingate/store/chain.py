@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from veingate.access.origin import Undone
 from veingate.values import Value, new_uuid
 
 MAC_BYTES = 16
@@ -25,28 +26,6 @@ class Restored(Value):
     first: int
     last: int
     log: str  # the UUID of the log that they were written in
-
-
-class Undone(Value):
-    """A run of one door's events whose changes a restore took back."""
-
-    log: str
-    first: int
-    last: int
-
-
-class Origin(Value):
-    """Which door made a backup, and when. Release 0.1.0 left this out."""
-
-    log: str
-    time: float | None
-    last: int = 0  # the number of its latest event
-    inherited: dict[str, int] = {}  # as in `Chain`
-    undone: list[Undone] = []  # likewise
-
-    def lineage(self) -> dict[str, int]:
-        """How far into each door's history this backup reaches."""
-        return self.inherited | {self.log: self.last}
 
 
 class Chain(Value):

@@ -5,11 +5,11 @@ from functools import partial
 from typing import NamedTuple, get_args
 
 from veingate.access.events import Event
+from veingate.access.origin import Origin
 from veingate.access.roster import Change, Roster
 from veingate.errors import VeingateError
 from veingate.store import snapshot
 from veingate.store.backlog import Backlog, outstanding
-from veingate.store.chain import Origin
 from veingate.store.keys import KEY_BYTES
 from veingate.store.records import Records, fingers_without_samples
 from veingate.store.schema import Table

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from veingate.access.events import Event
 from veingate.access.latches import Latches
+from veingate.access.origin import Origin, Undone
 from veingate.access.people import Activity, Person
 from veingate.access.roster import Change, Roster
 from veingate.access.rules import Rules
 from veingate.errors import VeingateError
 from veingate.store import audit
-from veingate.store.chain import Chain, Origin, Restored, Undone
+from veingate.store.chain import Chain, Restored
 from veingate.store.records import Codes, Former, Records, Samples, fingers_without_samples
 from veingate.store.schema import Table
 from veingate.values import Message, Value
