@@ -6,7 +6,7 @@ import mmap
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,6 +32,7 @@ SEND_SECONDS = 30.0
 ALIVE_SECONDS = 0.2
 MAX_SILENT = 64  # connections of one role that have yet to finish their request
 MAX_RUNNING = 48  # requests of one kind from one role
+MAX_UNSENT_BYTES = 2**24  # of replies to one role
 SPARE_BYTES = 2**25
 log = logging.getLogger(__name__)
 
@@ -93,6 +94,7 @@ class ControlSocket:
         self._conversations: set[asyncio.Task[None]] = set()
         self._silent: dict[Role, list[Connection]] = {role: [] for role in Role}
         self._running: Counter[tuple[Role, type]] = Counter()
+        self._unsent: dict[Role, dict[Connection, int]] = {role: {} for role in Role}
         self._receiving_large = asyncio.Semaphore()
         path.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
@@ -132,15 +134,29 @@ class ControlSocket:
     async def _converse(self, client: socket.socket, caller: Caller) -> None:
         connection = Connection(caller, *await asyncio.open_unix_connection(sock=client))
         try:
-            with suppress(ConnectionError, TimeoutError):
-                await connection.write(await self._answer(connection, caller))
+            with suppress(ConnectionError, TimeoutError), ExitStack() as until_sent:
+                await self._reply(connection, await self._answer(connection, caller, until_sent))
         finally:
             connection.transport.abort()
 
-    async def _answer(self, connection: Connection, caller: Caller) -> bytes:
+    async def _reply(self, connection: Connection, frame: bytes) -> None:
+        """To make room, it hangs up on those who have left their replies unread for longest."""
+        unsent = self._unsent[connection.role]
+        while unsent and sum(unsent.values()) > MAX_UNSENT_BYTES:
+            oldest = next(iter(unsent))
+            del unsent[oldest]
+            oldest.transport.abort()
+        unsent[connection] = len(frame)
+        try:
+            await connection.write(frame)
+        finally:
+            unsent.pop(connection, None)
+
+    async def _answer(self, connection: Connection, caller: Caller, until_sent: ExitStack) -> bytes:
         try:
             request = await self._receive(connection)
             self._dispatcher.authorise(request, caller)
+            until_sent.enter_context(self._slot(connection.role, type(request)))
             return await self._run(request, connection)
         except VeingateError as error:
             return _refusal(error)
@@ -185,22 +201,27 @@ class ControlSocket:
         finally:
             self._receiving_large.release()
 
+    @contextmanager
+    def _slot(self, role: Role, kind: type) -> Iterator[None]:
+        if self._running[role, kind] >= MAX_RUNNING:
+            raise Busy(f"{MAX_RUNNING} commands like this are running. Try again.")
+        self._running[role, kind] += 1
+        try:
+            yield
+        finally:
+            self._running[role, kind] -= 1
+
     async def _run(self, request: Request[Any], connection: Connection) -> bytes:
         """A reply is encoded in its handler's thread, and one that cannot be fails only itself."""
-        kind = connection.role, type(request)
-        if self._running[kind] >= MAX_RUNNING:
-            raise Busy(f"{MAX_RUNNING} commands like this are running. Try again.")
         _check_spare_memory()
         if request.may_be_read_slowly:
             connection.send_seconds = None
-        self._running[kind] += 1
         keeping_alive = asyncio.create_task(connection.keep_alive())
         try:
             handle = self._dispatcher.handle
             return await in_thread(lambda: framed(Result(handle(request, connection))))
         finally:
             keeping_alive.cancel()
-            self._running[kind] -= 1
 
 
 def _refusal(error: VeingateError) -> bytes:

@@ -1,6 +1,7 @@
 """Keeps a reader process running, and publishes what it sees."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,7 @@ RESTART_SECONDS = 2.0  # the least time from one start to the next, after a fail
 WAIT_SECONDS = 30.0
 STARTING = Health(reading=False)
 STOPPED = Health(reading=False, faults=["The reader process stopped, and is being restarted."])
+log = logging.getLogger(__name__)
 
 
 class LookingAway:
@@ -105,7 +107,12 @@ class Supervisor:
             await asyncio.sleep(started + pause - time.monotonic())
 
     async def _run_one_reader(self) -> None:
-        process, connection = await in_thread(spawn)
+        try:
+            process, connection = await in_thread(spawn)
+        except OSError as error:  # Descriptors or memory may be short for a while.
+            log.error("The reader could not be started: %s", error)
+            self._hear(STOPPED)
+            return
         child = ReaderChild(process, *await asyncio.open_unix_connection(sock=connection))
         try:
             await in_thread(self._read_rig)
