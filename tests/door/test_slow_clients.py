@@ -8,10 +8,11 @@ import pytest
 
 from harness import eventually
 from veingate.access.details import Details, ImportOptions, StaffRow
+from veingate.api.backup import Backup, Restore
 from veingate.api.door import Lockdown
-from veingate.api.people import ListPeople
+from veingate.api.people import ListPeople, Suspend
 from veingate.api.staff_import import ImportPeople
-from veingate.errors import Busy
+from veingate.errors import BadRequest, Busy
 from veingate.home import short_path
 from veingate.wire import framed
 
@@ -75,3 +76,40 @@ reader_child.spawn = failing
     door.start(ready=False)
     eventually(lambda: door.status()["ready"] and not door.status()["faults"])
     assert "Too many open files" in door.output.read_text()
+
+
+def backup_and_plan(door):
+    door.add("ana")
+    pages = []
+    door.ask(Backup(), pages.append)
+    door.add("ben")
+    return pages, door.ask(Restore(), upload=pages)
+
+
+def test_a_suspension_is_stored_while_a_restore_is_arriving(door):
+    pages, plan = backup_and_plan(door)
+
+    def slowly():
+        yield from pages[:2]
+        door.run("person", "suspend", "ben")  # It exits 1 unless it was stored.
+        yield from pages[2:]
+
+    door.ask(Restore(plan), upload=slowly())
+    assert [person["id"] for person in door.ask(ListPeople())] == ["ana"]
+
+
+def test_a_large_restore_that_falls_behind_is_given_up(make_door):
+    door = with_limits(make_door(), READ_AHEAD_BYTES=1, UPLOAD_SECONDS=600)
+    pages, plan = backup_and_plan(door)
+
+    def slowly():
+        yield from pages[:2]
+        door.run("status")  # By its end, the restore has the writer.
+        door.ask(Suspend(["ben"]))
+        yield from pages[2:]
+
+    with pytest.raises(BadRequest, match="too slowly"):
+        door.ask(Restore(plan), upload=slowly())
+    assert [person["suspended"] for person in door.ask(ListPeople())] == [False, True]
+    door.ask(Restore(door.ask(Restore(), upload=pages)), upload=pages)
+    assert door.status()["people"] == 1

@@ -34,7 +34,10 @@ class Call(ABC):
 
     @abstractmethod
     def upload(self) -> Iterator[bytes]:
-        """The caller's pages. It raises unless the caller vouches for them at the end."""
+        """The caller's pages. It raises unless the caller vouches for them at the end.
+
+        The call itself waits for the first of them, so make it before taking the writer.
+        """
 
     def hang_up(self) -> None:
         """The transport calls this when the caller has gone."""

@@ -4,10 +4,13 @@ import asyncio
 import logging
 import mmap
 import socket
+import sys
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +31,9 @@ LARGE_REQUEST_BYTES = 2**19  # Above this, they are received one at a time.
 LARGE_TURN_SECONDS = 2.0
 REQUEST_SECONDS = 5.0
 UPLOAD_SECONDS = 10.0  # for each page
+READ_AHEAD_BYTES = 2**24  # So much of an upload is received before its handler goes on.
+UPLOAD_SLACK_SECONDS = 3.0  # how far the rest may fall behind this rate:
+UPLOAD_BYTES_A_SECOND = 2**21
 SEND_SECONDS = 30.0
 ALIVE_SECONDS = 0.2
 MAX_SILENT = 64  # connections of one role that have yet to finish their request
@@ -53,15 +59,41 @@ class Connection(Call):
         self._on_event_loop(self.write(framed(Item(part))))
 
     def upload(self) -> Iterator[bytes]:
+        """The pages may be read by the only writer, which a slow caller must not hold up."""
+        first: list[bytes] = []
+        size = 0
+        while size < READ_AHEAD_BYTES:
+            page = self._next_page(UPLOAD_SECONDS)
+            if page is None:
+                return iter(first)
+            first.append(page)
+            size += sys.getsizeof(page)
+        return chain(first, self._prompt_pages())
+
+    def _prompt_pages(self) -> Iterator[bytes]:
+        """Only the time that is spent waiting for the caller counts against them."""
+        slack = UPLOAD_SLACK_SECONDS
+        while True:
+            asked = time.monotonic()
+            page = self._next_page(slack)
+            if page is None:
+                return
+            slack += len(page) / UPLOAD_BYTES_A_SECOND - (time.monotonic() - asked)
+            slack = min(slack, UPLOAD_SLACK_SECONDS)
+            yield page
+
+    def _next_page(self, seconds: float) -> bytes | None:
         try:
-            while True:
-                body = self._on_event_loop(self._read_page())
-                message = msgspec.msgpack.decode(body, type=Item[bytes] | Result[None])
-                if isinstance(message, Result):
-                    return
-                yield message.data
+            body = self._on_event_loop(self._read_page(seconds))
+            message = msgspec.msgpack.decode(body, type=Item[bytes] | Result[None])
+        except TimeoutError:
+            raise BadRequest(
+                "The file came too slowly, so nothing was changed. Copy it to the door's own "
+                "disk, and try again."
+            ) from None
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             raise BadRequest(f"The daemon cannot take this page: {error}.") from None
+        return None if isinstance(message, Result) else bytes(message.data)
 
     async def write(self, frame: bytes) -> None:
         if self.transport.is_closing():
@@ -78,8 +110,8 @@ class Connection(Call):
                 self._outgoing.write(framed(Alive()))
         self.hang_up()
 
-    async def _read_page(self) -> bytearray:
-        async with asyncio.timeout(UPLOAD_SECONDS):
+    async def _read_page(self, seconds: float) -> bytearray:
+        async with asyncio.timeout(seconds):
             return await read_bytes(self.incoming, await read_size(self.incoming, MAX_PAGE_BYTES))
 
     def _on_event_loop(self, work: Coroutine[Any, Any, Answer]) -> Answer:
