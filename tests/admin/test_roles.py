@@ -121,3 +121,9 @@ def test_a_viewer_sees_the_same_of_a_duress_finger_as_of_an_ordinary_one(door):
     assert "denied" in [event["kind"] for event in events]
     assert "duress" not in str(events)
     assert "one-finger" not in str(events)
+    assert {event["seq"] for event in events} == {None}
+    for last in range(1, 5):
+        latest = []
+        with acting_as(VIEWER):
+            door.ask(ReadLog(last=last), latest.extend)
+        assert len(latest) == last

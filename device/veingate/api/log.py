@@ -31,7 +31,7 @@ MOST_UNMATCHED = 1000
 
 
 class LoggedEvent(Value):
-    seq: int
+    seq: int | None  # It is for admins only, since a gap would show where an event is hidden.
     time: str
     kind: str
     person: str | None  # an ID
@@ -104,16 +104,17 @@ class LogHandlers:
     def pages(
         self, query: Query, call: Call, last: int | None = None
     ) -> Iterator[list[LoggedEvent]]:
-        for lines in self._history.pages(query, last):
+        for lines in self._history.pages(query, self._with_hidden(query, last, call)):
             yield self._visible(lines, call)
 
     @handles(ReadLog)
     def read(self, request: ReadLog, call: Call) -> LogEnd:
         query = self._query(request)
+        last = self._with_hidden(query, request.last, call)
         if request.follow:
-            pages = self._history.follow(query, request.last, call.wait_until)
+            pages = self._history.follow(query, last, call.wait_until)
         else:
-            pages = self._history.pages(query, request.last)
+            pages = self._history.pages(query, last)
         for lines in pages:
             if events := self._visible(lines, call):
                 call.send(events)
@@ -196,12 +197,19 @@ class LogHandlers:
         ]
 
     def _visible(self, lines: list[Line], call: Call) -> list[LoggedEvent]:
-        """The time of a duress alarm would show whose finger had raised it."""
-        return [
-            self._describe(line, call)
-            for line in lines
-            if call.is_admin or line.detail.get("alarm") != "duress"
-        ]
+        return [self._describe(line, call) for line in lines if not _is_hidden(line, call)]
+
+    def _with_hidden(self, query: Query, last: int | None, call: Call) -> int | None:
+        """How many events hold the `last` visible ones. A short answer would betray the others."""
+        if last is None or call.is_admin:
+            return last
+        total = last
+        while True:
+            pages = self._history.pages(query, total)
+            needed = last + sum(_is_hidden(line, call) for lines in pages for line in lines)
+            if needed <= total:
+                return total
+            total = needed
 
     def _describe(self, line: Line, call: Call) -> LoggedEvent:
         roster = self._directory.roster
@@ -211,7 +219,7 @@ class LogHandlers:
         except (ValueError, OverflowError, OSError):
             time = str(line.time)
         return LoggedEvent(
-            seq=line.seq,
+            seq=line.seq if call.is_admin else None,
             time=time,
             kind=line.kind,
             person=roster.id_of(line.person),
@@ -219,6 +227,11 @@ class LogHandlers:
             actor=line.actor,
             detail=line.detail if call.is_admin else _without_duress(line.detail),
         )
+
+
+def _is_hidden(line: Line, call: Call) -> bool:
+    """The time of a duress alarm would show whose finger had raised it."""
+    return not call.is_admin and line.detail.get("alarm") == "duress"
 
 
 def _without_duress(detail: dict[str, Any]) -> dict[str, Any]:
