@@ -149,6 +149,19 @@ def test_a_grainy_cameras_looks_are_merged_for_a_second_try(monkeypatch):
     assert grains[1] < 0.6 * grains[0]
 
 
+def test_a_fingers_shading_does_not_depend_on_the_levels_that_it_got(booth, monkeypatch):
+    shadings, examine = [], booth.gallery.examine
+    monkeypatch.setattr(
+        booth.gallery,
+        "examine",
+        lambda seen: shadings.append(seen.stretch(4, 10)[1:3].mean(0)) or examine(seen),
+    )
+    shaded = np.uint8(capture(2) * np.linspace(1, 0.55, 640))
+    assert booth.present(picture(shaded)).outcome == "stranger"
+    ratios = shadings[1] / shadings[0]
+    assert ratios / ratios.mean() == pytest.approx(1, abs=0.05)
+
+
 def test_the_heartbeat_goes_on_through_a_slow_placement(booth):
     mark, began = len(booth.heard), booth.monotonic()
     booth.present(1, fake="frozen")

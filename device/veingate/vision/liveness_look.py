@@ -56,7 +56,8 @@ def take_look(
 ) -> Look:
     """`lit` are the frames under the levels in `shown`; `span` is when they were all taken."""
     ambient, *lights = (tone.light(frame) for frame in (dark, *lit))
-    picture = exposure.develop(lights, ambient, tone)
+    evening = _evening(shown.mean(0), response, dark.shape[1])
+    picture = exposure.develop([light * evening for light in lights], ambient * evening, tone)
     finger: Finger | None
     try:
         finger = locate(picture, "right")
@@ -87,6 +88,18 @@ def take_look(
         greys=greys,
         lobes=response.lobes(along, answer.spread if answer.live else response.usual),
     )
+
+
+def _evening(levels: Array, response: Response, columns: int) -> Floats:
+    """The factor for each column that shows the finger as equal levels would have.
+
+    Exposure control then changes only the noise. Recognition relies on a finger's broad shading,
+    which must not depend on the levels that it happened to get.
+    """
+    lobes = response.lobes((np.arange(columns) + 0.5) / columns, response.usual)
+    levels = np.maximum(levels, exposure.DIMMEST_LEVEL / 2)
+    factors = (levels.mean() * lobes.sum(0) + 1e-12) / (levels @ lobes + 1e-12)
+    return np.asarray(factors, np.float32)
 
 
 def noise_of(look: Look) -> float:
