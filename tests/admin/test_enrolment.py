@@ -75,7 +75,7 @@ def test_the_door_learns_slowly_and_keeps_the_enrolled_samples(door):
     enrolled = samples()
 
     def present_changed(pose):
-        image = changed(1, 0.4, pose)
+        image = changed(1, 0.6, pose)
         door.present(Picture(*image.shape, image.tobytes()))
 
     present_changed(5)
