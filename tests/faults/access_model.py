@@ -164,6 +164,8 @@ def import_list(model, random, save):
     """`save` writes the file, and gives its name."""
     name = random.choice(["staff", "contractors"])
     widen, suspend_missing = random.random() < 0.3, random.random() < 0.5
+    # Nobody can be missing from a new list, and an import that supposes so stops to ask.
+    suspend_missing &= any(name in person.lists for person in model.people.values())
     words = ["--list", name, "--yes", *([] if model.knows_mapping else MAPPING)]
     words += ["--widen"] if widen else []
     words += ["--suspend-missing"] if suspend_missing else []

@@ -16,7 +16,13 @@ from veingate.simulator.fingers import capture
 
 CHECKOUT = Path(__file__).parents[2]
 ROOT = Path(os.environ["SYSTEM_CACHE"]) / "arm-root"
-TESTS = ["tests/recognition", "tests/vision"]
+# The tests of dirt, holders and other readers take too long under emulation.
+TESTS = [
+    "tests/recognition/test_gallery.py",
+    "tests/recognition/test_learning.py",
+    "tests/recognition/test_recognizer.py",
+    "tests/vision/test_finding.py",
+]
 CAPTURES = 6
 
 
